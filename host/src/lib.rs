@@ -1,0 +1,1 @@
+//! Loads plugins and runs pipelines of them.

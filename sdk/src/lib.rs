@@ -1,0 +1,1 @@
+//! What a passel plugin compiles against.
