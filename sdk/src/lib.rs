@@ -1,1 +1,10 @@
 //! What a passel plugin compiles against.
+
+// `abi_stable`'s derive writes its impls inside a constant.
+#![allow(non_local_definitions)]
+
+pub mod analysis;
+pub mod ir;
+pub mod table;
+
+pub use abi_stable;

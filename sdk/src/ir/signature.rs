@@ -1,0 +1,93 @@
+//! How values are passed to and returned from a function.
+
+use super::Type;
+use crate::flag_set;
+use abi_stable::StableAbi;
+use abi_stable::std_types::{ROption, RVec};
+
+/// The parameters and results of a function or of one call.
+///
+/// Until the target's `lower-abi` step, an aggregate is passed as a pointer to memory that holds
+/// it. The callee sees a copy of its own. An aggregate result is written through a first
+/// parameter that has the [`ParamFlags::RESULT`] flag.
+#[repr(C)]
+#[derive(Clone, PartialEq, Eq, Debug, Default, StableAbi)]
+pub struct Signature {
+    /// For a call of a variadic function, one for every argument.
+    pub params: RVec<Param>,
+    pub results: RVec<Param>,
+    /// For a variadic function, how many of `params` come before the `...`.
+    pub fixed: ROption<u32>,
+}
+
+impl Signature {
+    /// A signature of scalars that need no extension.
+    pub fn new(params: &[Type], results: &[Type]) -> Signature {
+        let plain = |types: &[Type]| types.iter().copied().map(Param::new).collect();
+        Signature { params: plain(params), results: plain(results), fixed: ROption::RNone }
+    }
+
+    pub fn is_variadic(&self) -> bool {
+        self.fixed.is_some()
+    }
+}
+
+/// One parameter or result.
+#[repr(C)]
+#[derive(Clone, PartialEq, Eq, Debug, StableAbi)]
+pub struct Param {
+    /// The type of the IR value: a pointer, for an aggregate.
+    pub ty: Type,
+    pub flags: ParamFlags,
+    pub aggregate: ROption<Aggregate>,
+    /// The target's own record of where `lower-abi` put it; 0 before that.
+    pub place: u32,
+}
+
+impl Param {
+    pub fn new(ty: Type) -> Param {
+        Param { ty, flags: ParamFlags::NONE, aggregate: ROption::RNone, place: 0 }
+    }
+}
+
+flag_set! {
+    /// Facts about a parameter or result.
+    ParamFlags: u16 {
+        /// Its C type is signed, should the ABI widen it.
+        SEXT = 0, "sext";
+        /// Its C type is unsigned, should the ABI widen it.
+        ZEXT = 1, "zext";
+        /// C's `restrict`.
+        RESTRICT = 2, "restrict";
+        /// Points to where the aggregate result goes. Nothing else reaches that memory in the call.
+        RESULT = 3, "result";
+    }
+}
+
+/// A struct, union or complex number, as much as an ABI needs to know of it.
+#[repr(C)]
+#[derive(Clone, PartialEq, Eq, Debug, Default, StableAbi)]
+pub struct Aggregate {
+    pub size: u64,
+    pub align: u32,
+    /// Its scalars and vectors, with nested records and arrays flattened, a union's members
+    /// overlapping, and a bit-field as the `i8`s that it touches. Empty above
+    /// [`Aggregate::LARGEST_LISTED`] bytes.
+    pub fields: RVec<Field>,
+    /// A C `_Complex`, which some ABIs treat unlike a struct of two members.
+    pub is_complex: bool,
+    /// Is or contains a union.
+    pub has_union: bool,
+}
+
+impl Aggregate {
+    pub const LARGEST_LISTED: u64 = 64;
+}
+
+/// A scalar or vector within an [`Aggregate`].
+#[repr(C)]
+#[derive(Clone, Copy, PartialEq, Eq, Debug, StableAbi)]
+pub struct Field {
+    pub offset: u32,
+    pub ty: Type,
+}
