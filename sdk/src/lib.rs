@@ -5,6 +5,8 @@
 
 pub mod analysis;
 pub mod ir;
+pub mod mir;
 pub mod table;
+pub mod target;
 
 pub use abi_stable;

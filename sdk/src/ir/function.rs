@@ -4,9 +4,10 @@ use super::{
     Access, AsmRef, Blob, Block, Edge, Effects, Flags, InlineAsm, Inst, Location, Note, Opcode,
     Operation, OperationRef, Signature, SignatureRef, Slot, Symbol, Template, Type, Value, View,
 };
+use crate::mir;
 use crate::table::{Handle, Set, Table};
 use abi_stable::StableAbi;
-use abi_stable::std_types::RVec;
+use abi_stable::std_types::{RBox, ROption, RVec};
 use std::iter::successors;
 
 crate::handle! {
@@ -50,6 +51,8 @@ pub struct Function {
     pub(super) version: u64,
     pub(super) cfg_version: u64,
     pub(super) compacted_version: u64,
+    /// After instruction selection this is the body, and there are no blocks.
+    pub(super) machine: ROption<RBox<mir::Function>>,
 }
 
 /// Which of [`ValueDef`]'s variants a [`ValueData`] encodes.
@@ -233,11 +236,11 @@ impl Function {
     }
 
     pub fn inst_count(&self) -> usize {
-        self.live_insts as usize
+        self.machine().map_or(self.live_insts as usize, mir::Function::inst_count)
     }
 
     pub fn block_count(&self) -> usize {
-        self.live_blocks as usize
+        self.machine().map_or(self.live_blocks as usize, |machine| machine.order.len())
     }
 
     /// A side table with an entry for every value that exists now.

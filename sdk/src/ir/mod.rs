@@ -11,6 +11,7 @@ mod edit;
 mod fold;
 mod function;
 mod instruction;
+mod machine;
 mod module;
 mod notes;
 mod opcode;

@@ -6,9 +6,9 @@ mod parse_function;
 mod print;
 
 pub use lexer::{ParseError, Token, Tokens};
-pub use parse::{Names, parse_module};
+pub use parse::{Names, parse_module, parse_module_for};
 pub use print::{
-    Quoted, SymbolName, print_access, print_declarations, print_function, print_inst,
+    Quoted, SymbolName, commas, print_access, print_declarations, print_function, print_inst,
     print_location, print_module, print_value,
 };
 

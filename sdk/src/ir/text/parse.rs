@@ -7,6 +7,8 @@ use crate::ir::{
     ParamFlags, Relocation, Signature, Symbol, SymbolData, SymbolKind, Type, Visibility,
     verify_function, verify_module,
 };
+use crate::mir::InstructionSet;
+use crate::target::Target;
 use abi_stable::std_types::RSome;
 use rustc_hash::FxHashMap;
 
@@ -19,6 +21,15 @@ const MOST_LANES: u32 = 4096;
 /// The first line, `passel-ir VERSION`, may be left out; so may the declaration of a function
 /// that the text defines.
 pub fn parse_module(text: &str, pointer: Type) -> Result<Module> {
+    parse(text, pointer, None)
+}
+
+/// Like [`parse_module`], but the functions may also be in the machine IR of `target`.
+pub fn parse_module_for(text: &str, target: Target) -> Result<Module> {
+    parse(text, target.pointer_type(), Some(target.instruction_set()))
+}
+
+fn parse(text: &str, pointer: Type, set: Option<&'static InstructionSet>) -> Result<Module> {
     let mut module = Module::default();
     let names = Names::declare_all(Tokens::new(text), &mut module)?;
     let tokens = &mut Tokens::new(text);
@@ -38,7 +49,7 @@ pub fn parse_module(text: &str, pointer: Type) -> Result<Module> {
         let declarations = &mut module.declarations;
         let start = tokens.clone();
         if tokens.eat_word("define") {
-            let func = parse_function(tokens, &names, pointer)?;
+            let func = parse_function(tokens, &names, pointer, set)?;
             declarations.symbols[func.symbol].attributes |= Attributes::DEFINED;
             module.functions.push(func);
             starts.push(start);

@@ -6,6 +6,7 @@ use crate::ir::{
     AtomicOp, Block, Effects, Flags, FloatCC, Function, Immediate, InlineAsm, Inst, IntCC, Opcode,
     Slot, Subject, Template, Type, Value, View, sign_extend, truncate,
 };
+use crate::mir;
 use crate::table::Handle;
 use abi_stable::std_types::{RString, RVec};
 use rustc_hash::FxHashMap;
@@ -18,14 +19,22 @@ pub(super) fn parse_function(
     tokens: &mut Tokens,
     names: &Names,
     pointer: Type,
+    set: Option<&'static mir::InstructionSet>,
 ) -> Result<Function> {
-    let func = Function {
+    let mut func = Function {
         symbol: names.symbol(tokens)?,
         signature: tokens.signature()?,
         location: tokens.location()?,
         pointer,
         ..Function::default()
     };
+    if tokens.eat_word("machine") {
+        let set = set.ok_or_else(|| tokens.error("machine IR can only be read for a target"))?;
+        tokens.expect('{')?;
+        tokens.end_line()?;
+        func.set_machine(mir::parse_body(tokens, names, set)?);
+        return Ok(func);
+    }
     let mut parser = Parser {
         names,
         func,

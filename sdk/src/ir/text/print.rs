@@ -45,7 +45,11 @@ impl Display for SymbolName<'_> {
     }
 }
 
-fn commas<T: Display>(f: &mut Formatter<'_>, items: impl IntoIterator<Item = T>) -> fmt::Result {
+/// Writes `items` with commas between them.
+pub fn commas<T: Display>(
+    f: &mut Formatter<'_>,
+    items: impl IntoIterator<Item = T>,
+) -> fmt::Result {
     let mut items = items.into_iter().enumerate();
     items.try_for_each(|(index, item)| write!(f, "{}{item}", if index == 0 { "" } else { ", " }))
 }
@@ -248,6 +252,9 @@ pub fn print_function(declarations: &Declarations, func: &Function) -> impl Disp
         let (name, location) =
             (SymbolName(declarations, func.symbol), print_location(func.location));
         write!(f, "define {name}{}{location}", func.signature)?;
+        if let Some(machine) = func.machine() {
+            return write!(f, " machine {{\n{}}}\n", crate::mir::print_body(declarations, machine));
+        }
         printer.notes(f, Subject::FUNCTION)?;
         f.write_str(" {\n")?;
         for (slot, data) in func.slots().iter() {

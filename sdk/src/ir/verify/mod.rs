@@ -80,6 +80,9 @@ fn check_symbol(declarations: &Declarations, data: &SymbolData) -> Result<(), &'
 }
 
 pub fn verify_function(declarations: &Declarations, func: &Function) -> Result<(), VerifyError> {
+    if let Some(machine) = func.machine() {
+        return crate::mir::verify(declarations, func.symbol, machine);
+    }
     let error = |block: Block, inst: Option<Inst>, problem: &str| {
         let mut place =
             format!("{}, block{}", SymbolName(declarations, func.symbol), func.block_name(block));

@@ -1,0 +1,428 @@
+//! Operands: their one stored form, and the typed forms that builders and views use.
+
+use abi_stable::StableAbi;
+
+use super::{Reg, RegSet, Slot};
+use crate::ir::Symbol;
+use crate::table::Handle;
+
+/// What an address or an immediate is relative to, if anything. It is known only after frame
+/// layout or linking.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Anchor {
+    #[default]
+    None,
+    Symbol(Symbol),
+    /// A symbol outside the module, such as a runtime library function: an index into
+    /// [`Function::names`](super::Function::names).
+    Name(u32),
+    Slot(Slot),
+    /// An index into [`Function::constants`](super::Function::constants).
+    Constant(u32),
+    /// An index into [`Function::tables`](super::Function::tables).
+    Table(u32),
+}
+
+impl Anchor {
+    const INDEX_BITS: u32 = 28;
+
+    fn pack(self) -> u32 {
+        let (kind, index) = match self {
+            Self::None => (0, 0),
+            Self::Symbol(symbol) => (1, symbol.index() as u32),
+            Self::Name(index) => (2, index),
+            Self::Slot(slot) => (3, slot.index() as u32),
+            Self::Constant(index) => (4, index),
+            Self::Table(index) => (5, index),
+        };
+        kind << Self::INDEX_BITS | index
+    }
+
+    fn unpack(packed: u32) -> Self {
+        let index = packed & ((1 << Self::INDEX_BITS) - 1);
+        match packed >> Self::INDEX_BITS {
+            1 => Self::Symbol(Symbol::new(index as usize)),
+            2 => Self::Name(index),
+            3 => Self::Slot(Slot::new(index as usize)),
+            4 => Self::Constant(index),
+            5 => Self::Table(index),
+            _ => Self::None,
+        }
+    }
+}
+
+/// A target's way of qualifying an address or an immediate: a relocation, a segment, an index
+/// extension or a write-back. It indexes [`InstructionSet::modifiers`](super::InstructionSet).
+#[repr(transparent)]
+#[derive(StableAbi, Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Modifier(pub u8);
+
+impl Modifier {
+    pub const NONE: Self = Self(0);
+}
+
+/// The number `anchor + value`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Immediate {
+    pub anchor: Anchor,
+    pub value: i64,
+    pub modifier: Modifier,
+}
+
+impl From<i64> for Immediate {
+    fn from(value: i64) -> Self {
+        Self { value, ..Self::default() }
+    }
+}
+
+/// The memory at `anchor + base + index * scale + offset`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Address {
+    pub anchor: Anchor,
+    pub base: Reg,
+    pub index: Reg,
+    pub scale: u8,
+    pub offset: i64,
+    pub modifier: Modifier,
+}
+
+impl Address {
+    pub const ZERO: Self = Self {
+        anchor: Anchor::None,
+        base: Reg::NONE,
+        index: Reg::NONE,
+        scale: 1,
+        offset: 0,
+        modifier: Modifier::NONE,
+    };
+
+    pub const fn based(base: Reg, offset: i64) -> Self {
+        Self { base, offset, ..Self::ZERO }
+    }
+
+    pub const fn indexed(base: Reg, index: Reg, scale: u8) -> Self {
+        Self { base, index, scale, ..Self::ZERO }
+    }
+
+    pub const fn anchored(anchor: Anchor) -> Self {
+        Self { anchor, ..Self::ZERO }
+    }
+
+    pub const fn slot(slot: Slot) -> Self {
+        Self::anchored(Anchor::Slot(slot))
+    }
+
+    pub const fn plus(self, bytes: i64) -> Self {
+        Self { offset: self.offset + bytes, ..self }
+    }
+}
+
+/// An operand that may take more than one form. The opcode table says which.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Source {
+    Reg(Reg),
+    Immediate(Immediate),
+    Memory(Address),
+}
+
+impl Source {
+    pub fn reg(self) -> Option<Reg> {
+        if let Self::Reg(reg) = self { Some(reg) } else { None }
+    }
+
+    pub fn memory(self) -> Option<Address> {
+        if let Self::Memory(address) = self { Some(address) } else { None }
+    }
+
+    /// The value of an immediate that has no anchor.
+    pub fn number(self) -> Option<i64> {
+        if let Self::Immediate(Immediate { anchor: Anchor::None, value, .. }) = self {
+            Some(value)
+        } else {
+            None
+        }
+    }
+}
+
+impl From<Reg> for Source {
+    fn from(reg: Reg) -> Self {
+        Self::Reg(reg)
+    }
+}
+
+impl From<i64> for Source {
+    fn from(value: i64) -> Self {
+        Self::Immediate(value.into())
+    }
+}
+
+impl From<Address> for Source {
+    fn from(address: Address) -> Self {
+        Self::Memory(address)
+    }
+}
+
+/// The form of a stored operand. Each is one bit, so that a table can allow several.
+#[repr(transparent)]
+#[derive(StableAbi, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct OperandKind(pub(super) u8);
+
+impl OperandKind {
+    /// An optional operand that is left out.
+    pub const ABSENT: Self = Self(1);
+    pub const REG: Self = Self(2);
+    pub const IMMEDIATE: Self = Self(4);
+    pub const MEMORY: Self = Self(8);
+    /// Registers that the instruction overwrites with nothing useful.
+    pub const CLOBBERS: Self = Self(16);
+}
+
+/// What an instruction does with a register.
+#[repr(transparent)]
+#[derive(StableAbi, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Role(u8);
+
+impl Role {
+    /// Read before anything is written.
+    pub const USE: Self = Self(0);
+    /// Read, from the same register as the definition that [`Operand::tied_to`] names.
+    pub const TIED: Self = Self(1);
+    /// Written after everything is read.
+    pub const DEF: Self = Self(2);
+    /// Written while inputs are still needed, so it shares a register with none of them.
+    pub const EARLY_DEF: Self = Self(3);
+
+    pub const fn is_def(self) -> bool {
+        self.0 >= Self::DEF.0
+    }
+}
+
+const NOT_FIXED: u8 = u8::MAX;
+
+/// An operand as it is stored.
+#[repr(C)]
+#[derive(StableAbi, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Operand {
+    pub kind: OperandKind,
+    pub role: Role,
+    /// For a register, the physical register it must be in. For memory, the scale.
+    fixed_or_scale: u8,
+    /// For a tied register, the position of its definition. Otherwise the modifier.
+    tie_or_modifier: u8,
+    /// The register, or the base of an address.
+    pub reg: Reg,
+    /// The index of an address.
+    pub index: Reg,
+    anchor: u32,
+    /// The immediate, or the offset of an address. For a register of inline assembly, its size.
+    pub value: i64,
+}
+
+impl Operand {
+    pub const ABSENT: Self = Self {
+        kind: OperandKind::ABSENT,
+        role: Role::USE,
+        fixed_or_scale: NOT_FIXED,
+        tie_or_modifier: 0,
+        reg: Reg::NONE,
+        index: Reg::NONE,
+        anchor: 0,
+        value: 0,
+    };
+
+    pub const fn register(reg: Reg, role: Role) -> Self {
+        if reg.is_none() {
+            Self::ABSENT
+        } else {
+            Self { kind: OperandKind::REG, role, reg, ..Self::ABSENT }
+        }
+    }
+
+    pub const fn input(reg: Reg) -> Self {
+        Self::register(reg, Role::USE)
+    }
+
+    pub const fn output(reg: Reg) -> Self {
+        Self::register(reg, Role::DEF)
+    }
+
+    /// The same register operand, required to be in `physical`.
+    pub const fn fixed_to(self, physical: Reg) -> Self {
+        Self { fixed_or_scale: physical.physical_index() as u8, ..self }
+    }
+
+    /// The same input, required to share a register with the definition at `position`.
+    pub const fn tied(self, position: usize) -> Self {
+        Self { role: Role::TIED, tie_or_modifier: position as u8, ..self }
+    }
+
+    pub fn clobbers(set: RegSet) -> Self {
+        let value = (u64::from(set.0[1]) << 32 | u64::from(set.0[0])) as i64;
+        Self { kind: OperandKind::CLOBBERS, value, anchor: set.0[2], ..Self::ABSENT }
+    }
+
+    pub fn is_reg(&self) -> bool {
+        self.kind == OperandKind::REG
+    }
+
+    pub fn is_memory(&self) -> bool {
+        self.kind == OperandKind::MEMORY
+    }
+
+    pub fn is_def(&self) -> bool {
+        self.role.is_def()
+    }
+
+    pub fn fixed(&self) -> Option<Reg> {
+        (self.is_reg() && self.fixed_or_scale != NOT_FIXED)
+            .then(|| Reg::from_physical_index(self.fixed_or_scale.into()))
+    }
+
+    pub fn tied_to(&self) -> Option<usize> {
+        (self.role == Role::TIED).then_some(self.tie_or_modifier.into())
+    }
+
+    pub fn clobbered(&self) -> RegSet {
+        if self.kind != OperandKind::CLOBBERS {
+            return RegSet::EMPTY;
+        }
+        RegSet([self.value as u32, (self.value >> 32) as u32, self.anchor])
+    }
+
+    pub fn anchor(&self) -> Anchor {
+        if self.kind == OperandKind::CLOBBERS { Anchor::None } else { Anchor::unpack(self.anchor) }
+    }
+
+    /// The typed form, unless the operand is absent or a set of clobbers.
+    pub fn source(&self) -> Option<Source> {
+        let modifier = Modifier(self.tie_or_modifier);
+        match self.kind {
+            OperandKind::REG => Some(Source::Reg(self.reg)),
+            OperandKind::IMMEDIATE => Some(Source::Immediate(Immediate {
+                anchor: self.anchor(),
+                value: self.value,
+                modifier,
+            })),
+            OperandKind::MEMORY => Some(Source::Memory(Address {
+                anchor: self.anchor(),
+                base: self.reg,
+                index: self.index,
+                scale: self.fixed_or_scale,
+                offset: self.value,
+                modifier,
+            })),
+            _ => None,
+        }
+    }
+
+    pub fn address(&self) -> Option<Address> {
+        self.source()?.memory()
+    }
+
+    /// The registers it names: none, itself, or the base and index of its address.
+    pub fn regs(&self) -> impl Iterator<Item = Reg> + use<> {
+        [self.reg, self.index].into_iter().filter(|reg| reg.is_some())
+    }
+
+    pub fn regs_mut(&mut self) -> impl Iterator<Item = &mut Reg> {
+        [&mut self.reg, &mut self.index].into_iter().filter(|reg| reg.is_some())
+    }
+}
+
+impl From<Source> for Operand {
+    fn from(source: Source) -> Self {
+        match source {
+            Source::Reg(reg) => Self::input(reg),
+            Source::Immediate(immediate) => Self {
+                kind: OperandKind::IMMEDIATE,
+                tie_or_modifier: immediate.modifier.0,
+                anchor: immediate.anchor.pack(),
+                value: immediate.value,
+                ..Self::ABSENT
+            },
+            Source::Memory(address) => Self {
+                kind: OperandKind::MEMORY,
+                role: Role::USE,
+                fixed_or_scale: address.scale,
+                tie_or_modifier: address.modifier.0,
+                reg: address.base,
+                index: address.index,
+                anchor: address.anchor.pack(),
+                value: address.offset,
+            },
+        }
+    }
+}
+
+/// A Rust type that a field of an instruction format can have.
+pub trait Field: Copy {
+    /// The forms that the type can stand for.
+    const KINDS: OperandKind;
+
+    fn to_operand(self) -> Operand;
+
+    /// # Panics
+    /// If the operand has another form, which the verifier rules out.
+    fn from_operand(operand: &Operand) -> Self;
+}
+
+impl Field for Reg {
+    const KINDS: OperandKind = OperandKind::REG;
+
+    fn to_operand(self) -> Operand {
+        Operand::input(self)
+    }
+
+    fn from_operand(operand: &Operand) -> Self {
+        operand.reg
+    }
+}
+
+impl Field for i64 {
+    const KINDS: OperandKind = OperandKind::IMMEDIATE;
+
+    fn to_operand(self) -> Operand {
+        Source::from(self).into()
+    }
+
+    fn from_operand(operand: &Operand) -> Self {
+        operand.value
+    }
+}
+
+impl Field for Address {
+    const KINDS: OperandKind = OperandKind::MEMORY;
+
+    fn to_operand(self) -> Operand {
+        Source::Memory(self).into()
+    }
+
+    fn from_operand(operand: &Operand) -> Self {
+        operand.address().expect("the operand is an address")
+    }
+}
+
+/// A register, unless the field's [`OperandSpec`](super::OperandSpec) allows more.
+impl Field for Source {
+    const KINDS: OperandKind = OperandKind::REG;
+
+    fn to_operand(self) -> Operand {
+        self.into()
+    }
+
+    fn from_operand(operand: &Operand) -> Self {
+        operand.source().expect("the operand is present")
+    }
+}
+
+impl<T: Field> Field for Option<T> {
+    const KINDS: OperandKind = OperandKind(T::KINDS.0 | OperandKind::ABSENT.0);
+
+    fn to_operand(self) -> Operand {
+        self.map_or(Operand::ABSENT, T::to_operand)
+    }
+
+    fn from_operand(operand: &Operand) -> Self {
+        (operand.kind != OperandKind::ABSENT).then(|| T::from_operand(operand))
+    }
+}

@@ -1,0 +1,111 @@
+//! A configured target, as front ends, passes and the driver see it.
+//!
+//! Nothing outside a target plugin tests for an architecture. It asks a [`Target`] instead: how C
+//! types are laid out, what an operation costs, which addresses are free, which tools assemble.
+
+mod c_abi;
+mod cost;
+mod options;
+
+pub use c_abi::{
+    AsmConstraint, Builtin, CAbi, ConstraintKind, IntegerRank, Layout, Macro, VaList, VaListField,
+    VaListKind,
+};
+pub use cost::{AddressMode, Cost, ScalarFacts, VectorFacts};
+pub use options::{Relocation, StackProtector, TargetOptions, TlsModel};
+
+use abi_stable::StableAbi;
+use abi_stable::std_types::{ROption, RString, RVec};
+
+use crate::ir::{Opcode, Type};
+use crate::mir::InstructionSet;
+
+/// What a target plugin fills in. `leak_into_prefix` turns it into the [`Target`] that everyone reads.
+///
+/// The table only ever grows at its end, so plugins built against an older one keep loading.
+#[repr(C)]
+#[derive(StableAbi)]
+#[sabi(kind(Prefix(prefix_ref = Target)), missing_field(panic))]
+pub struct TargetDescription {
+    /// The names that select this configuration.
+    pub identity: &'static Identity,
+    /// The options it was configured from.
+    pub options: &'static TargetOptions,
+    /// Sizes, alignments, macros and builtins for C.
+    pub c: &'static CAbi,
+    /// The programs that assemble, link and run its code.
+    pub tools: &'static Tools,
+    pub scalars: &'static ScalarFacts,
+    pub vectors: &'static VectorFacts,
+    /// The opcodes and registers of its machine IR.
+    pub instruction_set: &'static InstructionSet,
+    /// The target plugin's own record of the chosen features and CPU. Others treat it as opaque.
+    pub private: [u64; 4],
+    /// Call [`Target::cost`].
+    pub cost_hook: extern "C" fn(Target, Opcode, Type, Type) -> ROption<Cost>,
+    /// Call [`Target::is_legal_address`].
+    #[sabi(last_prefix_field)]
+    pub address_hook: extern "C" fn(Target, AddressMode, Type) -> bool,
+}
+
+impl Target {
+    /// The reciprocal throughput of one operation, or `None` if the target has no reasonable code
+    /// for it. Legalization still compiles such an operation, by expanding it or lane by lane.
+    ///
+    /// Vector types must fit one register ([`VectorFacts::max_bits`]); they may be narrower. A wider
+    /// operation costs as much as its parts. A mask is given as `<N x i1>` or with a lane width.
+    ///
+    /// | Operation | `ty` | `second` |
+    /// |---|---|---|
+    /// | conversions, extends, truncates, bit casts | the result | the source |
+    /// | comparisons | the operands | the same |
+    /// | loads and stores of any kind, select, compress, expand | the data | the same |
+    /// | shifts | the data | the amount: a scalar if it is the same in all lanes |
+    /// | gather, scatter | the data | the indices |
+    /// | reductions, lane extraction, mask queries | the vector or mask | the same |
+    /// | anything else | the result | the same |
+    pub fn cost(self, opcode: Opcode, ty: Type, second: Type) -> Option<Cost> {
+        self.cost_hook()(self, opcode, ty, second).into_option()
+    }
+
+    /// Whether a load or store of `accessed` can compute this address for free.
+    pub fn is_legal_address(self, mode: AddressMode, accessed: Type) -> bool {
+        self.address_hook()(self, mode, accessed)
+    }
+
+    pub fn pointer_type(self) -> Type {
+        if self.pointer_bytes() == 4 { Type::PTR32 } else { Type::PTR }
+    }
+
+    pub fn pointer_bytes(self) -> u32 {
+        self.c().pointer.size
+    }
+}
+
+/// The names of a configuration.
+#[repr(C)]
+#[derive(StableAbi, Clone, Debug)]
+pub struct Identity {
+    /// What `-dumpmachine` prints, such as `x86_64-linux-gnu`.
+    pub triple: RString,
+    /// What a pipeline's `when = { arch = ... }` matches, such as `x86_64`.
+    pub arch: RString,
+    /// The CPU whose costs are used.
+    pub cpu: RString,
+    /// The enabled instruction set extensions, by their `-m` names.
+    pub features: RVec<RString>,
+}
+
+/// Commands, each a program followed by its first arguments.
+#[repr(C)]
+#[derive(StableAbi, Clone, Debug)]
+pub struct Tools {
+    /// Takes `-o OBJECT`, and reads assembly from a named file or standard input.
+    pub assembler: RVec<RString>,
+    /// A GCC-style driver, which knows the start files and libraries.
+    pub linker: RVec<RString>,
+    /// Runs a linked program. Empty when this machine runs it directly.
+    pub emulator: RVec<RString>,
+    /// The Debian packages to suggest when one of these programs is missing.
+    pub packages: RVec<RString>,
+}
