@@ -3,10 +3,12 @@
 // `abi_stable`'s derive writes its impls inside a constant.
 #![allow(non_local_definitions)]
 
+pub mod abi;
 pub mod analysis;
 pub mod ir;
 pub mod mir;
+pub mod plugin;
 pub mod table;
 pub mod target;
 
-pub use abi_stable;
+pub use {abi_stable, tracing};
