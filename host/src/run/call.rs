@@ -1,0 +1,196 @@
+//! The host's side of one call into a pass, and the functions that the pass can call back.
+
+use std::cell::{Cell, RefCell};
+use std::marker::PhantomData;
+use std::rc::Rc;
+use std::sync::OnceLock;
+
+use abi_stable::prefix_type::PrefixTypeTrait;
+use abi_stable::std_types::{RSliceMut, RString};
+use passel_sdk::abi::{Failure, Handle, HostRef, HostTable, Outcome, StepCall};
+use passel_sdk::analysis::Analyses;
+use passel_sdk::ir::{Declarations, Function, Location, Symbol};
+use passel_sdk::plugin::{Diagnostic, Position, RemarkKind};
+use rustc_hash::FxHashMap;
+
+use super::Compiler;
+use crate::error::Fault;
+use crate::observe::{self, forwarded};
+use crate::pipeline::{PassStep, Step};
+use crate::signals::Activity;
+use crate::{Error, Result};
+
+/// The table that plugins call the host through.
+pub(crate) fn host_table() -> HostRef {
+    static TABLE: OnceLock<HostRef> = OnceLock::new();
+    *TABLE.get_or_init(|| {
+        HostTable {
+            remark,
+            analyses,
+            run_nested,
+            trace_enabled: forwarded::enabled,
+            trace_event: forwarded::event,
+            span_open: forwarded::open,
+            span_enter: forwarded::enter,
+            span_exit: forwarded::exit,
+            span_retain: forwarded::retain,
+            span_release: forwarded::release,
+        }
+        .leak_into_prefix()
+    })
+}
+
+/// One run of one step.
+pub(super) struct Call<'a> {
+    compiler: &'a Compiler,
+    step: &'a Step,
+    bound: &'a PassStep,
+    /// Kept until the pass returns, since a module pass may be changing the list of files.
+    remarks: RefCell<Vec<(RemarkKind, Location, RString)>>,
+    analyses: RefCell<FxHashMap<Symbol, Rc<Analyses>>>,
+    /// Caches that are out of use, but that the pass may still refer to.
+    retired: RefCell<Vec<Rc<Analyses>>>,
+    /// The version of each function that observers have last been told of.
+    pub reported: RefCell<FxHashMap<Symbol, u64>>,
+    /// None until the pass asks for its nested steps; then whether they changed anything.
+    pub nested: Cell<Option<Result<bool>>>,
+}
+
+impl<'a> Call<'a> {
+    pub fn new(compiler: &'a Compiler, step: &'a Step, bound: &'a PassStep) -> Self {
+        Self {
+            compiler,
+            step,
+            bound,
+            remarks: RefCell::default(),
+            analyses: RefCell::default(),
+            retired: RefCell::default(),
+            reported: RefCell::default(),
+            nested: Cell::new(None),
+        }
+    }
+
+    /// Calls into the pass, which is working on `function`, or on the module if that is empty.
+    pub fn enter<T>(
+        &self,
+        function: &str,
+        pass: impl for<'b> FnOnce(&'b StepCall<'b>, Handle) -> Outcome<T>,
+    ) -> Outcome<T> {
+        let call = StepCall {
+            host: host_table(),
+            run: Handle::of(self),
+            target: self.compiler.target,
+            options: self.bound.options.as_slice().into(),
+            wants_remarks: self.compiler.remarks.contains(&self.step.id),
+            one_thread: PhantomData,
+        };
+        let activity = Activity { kind: "pass", name: &self.step.id, function };
+        activity.during(|| pass(&call, self.bound.pass.handle()))
+    }
+
+    /// Publishes the remarks, and turns a failure into an error.
+    pub fn finish<T>(
+        &self,
+        outcome: Outcome<T>,
+        declarations: &Declarations,
+        func: Option<&Function>,
+    ) -> Result<T> {
+        let function = func.map(|func| declarations[func.symbol].name.as_str());
+        let locate = |location: Location| {
+            let location = if location.is_known() { location } else { func?.location };
+            Some(Position {
+                file: declarations.file(location)?.into(),
+                line: location.line,
+                column: location.column.into(),
+                ..Position::default()
+            })
+        };
+        for (kind, location, text) in self.remarks.take() {
+            observe::remark(kind, &self.step.id, function, locate(location), &text);
+        }
+        outcome.into_result().map_err(|Failure { panicked, location, message }| {
+            if panicked {
+                return self.step.fault(function, "panicked", message);
+            }
+            let place = function.map(|name| format!(" (in function `{name}`)")).unwrap_or_default();
+            let diagnostic = Diagnostic::error(format!("{message}{place}"));
+            Diagnostic { position: locate(location).into(), ..diagnostic }.into()
+        })
+    }
+
+    /// Tells observers if the module pass has changed `func` since they last heard of it.
+    pub fn settle(&self, declarations: &Declarations, func: &mut Function) -> Result<bool> {
+        let changed = self.reported.borrow().get(&func.symbol) != Some(&func.version());
+        if changed {
+            self.compiler.settle(self.step, declarations, func)?;
+        }
+        Ok(changed)
+    }
+
+    /// Returns whether the functions changed, in the nested steps or before them.
+    pub fn run_nested(
+        &self,
+        declarations: &Declarations,
+        functions: &mut [&mut Function],
+    ) -> Result<bool> {
+        let mut changed = false;
+        for func in functions.iter_mut() {
+            changed |= self.settle(declarations, func)?;
+        }
+        let chain: Vec<_> = self.step.children.iter().collect();
+        let each = functions.iter_mut().map(|func| &mut **func).collect();
+        changed |= self.compiler.run_chain(&chain, declarations, each)?;
+        for func in functions {
+            self.reported.borrow_mut().insert(func.symbol, func.version());
+            if self.compiler.reparse_each {
+                // Parsing restarts the change counters that the caches go by.
+                self.retired.borrow_mut().extend(self.analyses.borrow_mut().remove(&func.symbol));
+            }
+        }
+        Ok(changed)
+    }
+}
+
+impl Step {
+    /// An error that blames this step for `deed`, such as "panicked".
+    pub fn fault(
+        &self,
+        function: Option<&str>,
+        deed: &'static str,
+        detail: impl ToString,
+    ) -> Error {
+        let library = self.pass().map_or("", |bound| &bound.library);
+        let culprit = format!("pass `{}` (from {library})", self.id);
+        Fault { culprit, function: function.map(str::to_owned), deed, detail: detail.to_string() }
+            .into()
+    }
+}
+
+fn current<'a>(run: Handle) -> &'a Call<'a> {
+    // SAFETY: a plugin can only hand back `StepCall::run`, during `Call::enter` and on its thread.
+    unsafe { run.get() }
+}
+
+extern "C" fn remark(run: Handle, kind: RemarkKind, location: Location, text: RString) {
+    current(run).remarks.borrow_mut().push((kind, location, text));
+}
+
+extern "C" fn analyses(run: Handle, func: &Function) -> *const Analyses {
+    let call = current(run);
+    let mut caches = call.analyses.borrow_mut();
+    Rc::as_ptr(
+        caches.entry(func.symbol).or_insert_with(|| Analyses::new(call.compiler.providers).into()),
+    )
+}
+
+extern "C" fn run_nested(
+    run: Handle,
+    declarations: &Declarations,
+    mut functions: RSliceMut<&mut Function>,
+) {
+    let call = current(run);
+    let so_far = call.nested.take().unwrap_or(Ok(false));
+    let result =
+        so_far.and_then(|changed| Ok(call.run_nested(declarations, &mut functions)? | changed));
+    call.nested.set(Some(result));
+}
