@@ -4,8 +4,12 @@
 
 mod alias;
 mod cache;
+mod conditions;
 mod dominators;
 mod frequency;
+mod induction;
+mod known_bits;
+mod linear;
 mod loops;
 
 pub use alias::{
@@ -16,3 +20,7 @@ pub use cache::{Analyses, Providers};
 pub use dominators::Dominators;
 pub use frequency::Frequencies;
 pub use loops::{Loop, Loops};
+pub use conditions::{Comparison, Range, decided_at, decided_by, settled_by};
+pub use induction::{Affine, ExitCount, Induction, Inductions};
+pub use known_bits::{KnownBits, low_bits, sign_bits};
+pub use linear::{Extension, Linear, Term};

@@ -1,0 +1,7 @@
+//! Edits that several passes need.
+
+mod loop_form;
+mod ssa;
+
+pub use loop_form::{canonicalize_loops, close_loop, is_closed, merge_edges};
+pub use ssa::{SsaBuilder, only_value, remove_redundant_params};
