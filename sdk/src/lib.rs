@@ -10,5 +10,6 @@ pub mod mir;
 pub mod plugin;
 pub mod table;
 pub mod target;
+pub mod transform;
 
 pub use {abi_stable, tracing};

@@ -18,7 +18,11 @@ impl Range {
     pub fn satisfying(cc: IntCC, bound: u64, width: u32) -> Option<Range> {
         let mask = low_bits(width);
         let least = if cc.is_signed() { mask / 2 + 1 } else { 0 };
-        let between = |first: u64, last: u64| Range { first: first & mask, span: last.wrapping_sub(first) & mask, mask };
+        let between = |first: u64, last: u64| Range {
+            first: first & mask,
+            span: last.wrapping_sub(first) & mask,
+            mask,
+        };
         match cc.unsigned() {
             IntCC::Eq => Some(between(bound, bound)),
             IntCC::Ule => Some(between(least, bound)),
@@ -81,7 +85,8 @@ impl Range {
 
     /// The cheapest test of whether `value` is in this range.
     pub fn emit_test(self, b: &mut Builder, value: Value) -> Value {
-        let (first, end, sign) = (self.first, self.last().wrapping_add(1) & self.mask, self.mask / 2 + 1);
+        let (first, end, sign) =
+            (self.first, self.last().wrapping_add(1) & self.mask, self.mask / 2 + 1);
         let (cc, bound) = match () {
             _ if self.is_everything() => (IntCC::Uge, 0),
             _ if self.span == 0 => (IntCC::Eq, first),
@@ -127,7 +132,10 @@ impl Comparison {
         if let View::Add(add) = func.view_of(self.lhs)
             && let Some(added) = func.const_bits(add.rhs)
         {
-            return Some((add.lhs, range.map(|range| range.shifted((added as u64).wrapping_neg()))));
+            return Some((
+                add.lhs,
+                range.map(|range| range.shifted((added as u64).wrapping_neg())),
+            ));
         }
         Some((self.lhs, range))
     }
@@ -137,7 +145,9 @@ impl Comparison {
         let this = if self.rhs == other.lhs { self.swapped() } else { self };
         if (this.lhs, this.rhs) == (other.lhs, other.rhs) {
             let implies = |cc: IntCC| outcomes(this.cc) & !outcomes(cc) == 0;
-            return implies(other.cc).then_some(true).or(implies(other.cc.inverse()).then_some(false));
+            return implies(other.cc)
+                .then_some(true)
+                .or(implies(other.cc.inverse()).then_some(false));
         }
         let (tested, passing) = other.as_range(func)?;
         let known = match this.as_range(func) {
@@ -184,7 +194,9 @@ pub fn settled_by(func: &Function, edge: Edge) -> SmallVec<[(Value, bool); 4]> {
     for index in 0..8 {
         let Some(&(condition, truth)) = settled.get(index) else { break };
         match (func.view_of(condition), truth) {
-            (View::And(op), true) | (View::Or(op), false) => settled.extend([(op.lhs, truth), (op.rhs, truth)]),
+            (View::And(op), true) | (View::Or(op), false) => {
+                settled.extend([(op.lhs, truth), (op.rhs, truth)])
+            }
             (View::Xor(op), _) if func.is_ones(op.rhs) => settled.push((op.lhs, !truth)),
             _ => {}
         }
@@ -195,11 +207,19 @@ pub fn settled_by(func: &Function, edge: Edge) -> SmallVec<[(Value, bool); 4]> {
 /// Whether taking `edge` decides `question`.
 pub fn decided_by(func: &Function, edge: Edge, question: Comparison) -> Option<bool> {
     let mut settled = settled_by(func, edge).into_iter();
-    settled.find_map(|(condition, truth)| Comparison::of(func, condition, truth)?.decides(func, question))
+    settled.find_map(|(condition, truth)| {
+        Comparison::of(func, condition, truth)?.decides(func, question)
+    })
 }
 
 /// Whether one of the nearer branches on the way to `block` decides `question`.
-pub fn decided_at(func: &Function, dominators: &Dominators, block: Block, question: Comparison) -> Option<bool> {
-    let mut edges = dominators.ancestors(block).take(12).filter_map(|block| func.only_incoming(block));
+pub fn decided_at(
+    func: &Function,
+    dominators: &Dominators,
+    block: Block,
+    question: Comparison,
+) -> Option<bool> {
+    let mut edges =
+        dominators.ancestors(block).take(12).filter_map(|block| func.only_incoming(block));
     edges.find_map(|edge| decided_by(func, edge, question))
 }

@@ -21,6 +21,16 @@ pub struct Affine {
     pub step: i64,
 }
 
+impl Affine {
+    /// Computes the value, as a `ty`, in the iteration with this unsigned number.
+    pub fn emit_at(&self, b: &mut Builder, ty: Type, iteration: Value) -> Value {
+        let start = self.start.emit(b, ty);
+        let iteration = b.resize(ty.as_int(), iteration, false);
+        let moved = b.scale(iteration, self.step);
+        b.advance(start, moved)
+    }
+}
+
 /// The induction variables of a loop that has one way in and one back edge.
 #[derive(Clone)]
 pub struct Inductions<'l> {
@@ -41,7 +51,12 @@ impl<'l> Inductions<'l> {
             // An extension that is truncated again changes nothing.
             let [Term { value, factor: 1, .. }] = sum.terms[..] else { return None };
             let start = func.across(entry, param);
-            (value == param && sum.constant != 0).then_some(Induction { param, start, next, step: sum.constant })
+            (value == param && sum.constant != 0).then_some(Induction {
+                param,
+                start,
+                next,
+                step: sum.constant,
+            })
         };
         let variables = func.params(loops.header(this)).iter().filter_map(induction).collect();
         Some(Inductions { loops, this, entry, back, variables })
@@ -71,7 +86,11 @@ impl<'l> Inductions<'l> {
                 continue;
             }
             let variable = self.get(term.value)?;
-            let extension = if func.ty(term.value).bits() >= ty.bits() { Extension::None } else { term.extension };
+            let extension = if func.ty(term.value).bits() >= ty.bits() {
+                Extension::None
+            } else {
+                term.extension
+            };
             let stride = Self::extended_step(func, variable, extension)?;
             start = start.plus(&Linear::extended(func, variable.start, extension), term.factor);
             step = step.wrapping_add(stride.wrapping_mul(term.factor));
@@ -80,21 +99,35 @@ impl<'l> Inductions<'l> {
     }
 
     /// How far the extended variable moves, if it never wraps.
-    pub fn extended_step(func: &Function, variable: &Induction, extension: Extension) -> Option<i64> {
+    pub fn extended_step(
+        func: &Function,
+        variable: &Induction,
+        extension: Extension,
+    ) -> Option<i64> {
         if extension == Extension::None {
             return Some(variable.step);
         }
         let next = Linear::extended(func, variable.next, extension);
-        (next.terms[..] == [Term { value: variable.param, extension, factor: 1 }]).then_some(next.constant)
+        (next.terms[..] == [Term { value: variable.param, extension, factor: 1 }])
+            .then_some(next.constant)
     }
 
     /// How often the loop passes `exit` by, if it tests an affine value in every iteration.
-    pub fn exit_count(&self, func: &Function, dominators: &Dominators, exit: Edge) -> Option<ExitCount> {
-        let View::Branch(branch) = func.view(func.terminator(func.source(exit))) else { return None };
+    pub fn exit_count(
+        &self,
+        func: &Function,
+        dominators: &Dominators,
+        exit: Edge,
+    ) -> Option<ExitCount> {
+        let View::Branch(branch) = func.view(func.terminator(func.source(exit))) else {
+            return None;
+        };
         let every_time = dominators.dominates(func.source(exit), func.source(self.back));
-        let stays = Comparison::of(func, branch.condition, exit != branch.if_true).filter(|_| every_time)?;
+        let stays = Comparison::of(func, branch.condition, exit != branch.if_true)
+            .filter(|_| every_time)?;
         let (lhs, rhs) = (self.affine(func, stays.lhs)?, self.affine(func, stays.rhs)?);
-        let (stays, moving, bound) = if lhs.step == 0 { (stays.swapped(), rhs, lhs) } else { (stays, lhs, rhs) };
+        let (stays, moving, bound) =
+            if lhs.step == 0 { (stays.swapped(), rhs, lhs) } else { (stays, lhs, rhs) };
         let ty = func.ty(stays.lhs);
         let rising = moving.step > 0;
         let towards = match stays.cc.unsigned() {
@@ -114,20 +147,38 @@ impl<'l> Inductions<'l> {
             Flags::NUW
         };
         let next = self.get(stays.lhs).map_or(stays.lhs, |variable| variable.next);
-        let cannot_wrap = self.variables.iter().any(|v| v.next == next) && func.flags_of(next).contains(no_wrap);
+        let cannot_wrap =
+            self.variables.iter().any(|v| v.next == next) && func.flags_of(next).contains(no_wrap);
         let is_exact = match stays.cc {
             // A larger stride may step over the bound.
             IntCC::Ne => stride == 1,
             cc => cannot_wrap || stride == 1 && !cc.holds_when_equal(),
         };
-        let mut count = ExitCount { ty, cc: stays.cc, first: moving.start, bound: bound.start, step: moving.step, is_exact, starts_in_range: false };
+        let mut count = ExitCount {
+            ty,
+            cc: stays.cc,
+            first: moving.start,
+            bound: bound.start,
+            step: moving.step,
+            is_exact,
+            starts_in_range: false,
+        };
         count.starts_in_range = self.starts_in_range(func, dominators, stays, &count);
         Some(count)
     }
 
     /// Whether a test on the way into the loop shows that the first value is not past the bound.
-    fn starts_in_range(&self, func: &Function, dominators: &Dominators, stays: Comparison, count: &ExitCount) -> bool {
-        let Some(variable) = self.variables.iter().find(|variable| variable.next == stays.lhs) else { return false };
+    fn starts_in_range(
+        &self,
+        func: &Function,
+        dominators: &Dominators,
+        stays: Comparison,
+        count: &ExitCount,
+    ) -> bool {
+        let Some(variable) = self.variables.iter().find(|variable| variable.next == stays.lhs)
+        else {
+            return false;
+        };
         let on_entry = Comparison { lhs: variable.start, ..stays };
         let on_entry = if func.is_constant(on_entry.lhs) { on_entry.swapped() } else { on_entry };
         count.step.unsigned_abs() == 1
@@ -168,15 +219,20 @@ impl ExitCount {
 
     pub fn as_constant(&self) -> Option<u64> {
         let mask = low_bits(self.ty.bits());
-        let (distance, stride) = (self.distance().as_constant()? as u64 & mask, self.step.unsigned_abs());
+        let (distance, stride) =
+            (self.distance().as_constant()? as u64 & mask, self.step.unsigned_abs());
         if self.cc == IntCC::Ne {
             return Some(distance / stride);
         }
         let bits = |sum: &Linear| sum.as_constant().map(|number| u128::from(number as u64 & mask));
         let enters = match (bits(&self.first), bits(&self.bound)) {
-            (Some(first), Some(bound)) => crate::ir::fold_int_compare(self.cc, self.ty, first, bound),
+            (Some(first), Some(bound)) => {
+                crate::ir::fold_int_compare(self.cc, self.ty, first, bound)
+            }
             // Two pointers into one object.
-            _ if self.ty.is_pointer() && distance <= mask / 2 => distance > 0 || self.cc.holds_when_equal(),
+            _ if self.ty.is_pointer() && distance <= mask / 2 => {
+                distance > 0 || self.cc.holds_when_equal()
+            }
             _ => return None,
         };
         let last = distance.wrapping_sub((!self.cc.holds_when_equal()).into());
@@ -189,12 +245,15 @@ impl ExitCount {
         if let Some(count) = self.as_constant() {
             return b.int(ty, count as i64);
         }
-        let divide = |b: &mut Builder, value| if stride == 1 { value } else { b.binary_imm(Opcode::UDIV, value, stride) };
+        let divide = |b: &mut Builder, value| {
+            if stride == 1 { value } else { b.binary_imm(Opcode::UDIV, value, stride) }
+        };
         if self.cc == IntCC::Ne {
             let distance = self.distance().emit(b, ty);
             return divide(b, distance);
         }
-        let last = self.distance().plus(&Linear::constant(-1), (!self.cc.holds_when_equal()).into());
+        let last =
+            self.distance().plus(&Linear::constant(-1), (!self.cc.holds_when_equal()).into());
         let count = if stride == 1 {
             last.plus(&Linear::constant(1), 1).emit(b, ty)
         } else {

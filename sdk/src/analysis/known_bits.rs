@@ -112,8 +112,14 @@ fn known(func: &Function, value: Value, depth: u32) -> KnownBits {
         }
         View::Mul(op) => {
             let (a, b) = (of(op.lhs), of(op.rhs));
-            let high = a.possible().checked_mul(b.possible()).map_or(unknown, |max| KnownBits::at_most(max, width));
-            new(high.zeros | low_bits(a.trailing_zeros() + b.trailing_zeros()) | keeps_sign(a, b), 0)
+            let high = a
+                .possible()
+                .checked_mul(b.possible())
+                .map_or(unknown, |max| KnownBits::at_most(max, width));
+            new(
+                high.zeros | low_bits(a.trailing_zeros() + b.trailing_zeros()) | keeps_sign(a, b),
+                0,
+            )
         }
         View::Shl(op) => amount(op.rhs).map_or(unknown, |n| {
             let a = of(op.lhs);
@@ -130,7 +136,9 @@ fn known(func: &Function, value: Value, depth: u32) -> KnownBits {
         }),
         View::Udiv(op) => KnownBits::at_most(of(op.lhs).possible() / of(op.rhs).ones.max(1), width),
         View::Urem(op) => KnownBits::at_most(of(op.rhs).possible().saturating_sub(1), width),
-        View::Umin(op) => KnownBits::at_most(of(op.lhs).possible().min(of(op.rhs).possible()), width),
+        View::Umin(op) => {
+            KnownBits::at_most(of(op.lhs).possible().min(of(op.rhs).possible()), width)
+        }
         View::Smax(op) => {
             let (a, b) = (of(op.lhs), of(op.rhs));
             new(a.zeros & b.zeros | (a.zeros | b.zeros) & sign, a.ones & b.ones)
@@ -168,11 +176,16 @@ fn merged(func: &Function, param: Value, depth: u32) -> Option<KnownBits> {
         View::Add(add) if add.lhs == param => {
             let step = of(add.rhs);
             let rises = step.is_non_negative() && func.flags_of(value).contains(Flags::NSW);
-            KnownBits::new(low_bits(step.trailing_zeros()) | u64::from(rises) << (width - 1), 0, width)
+            KnownBits::new(
+                low_bits(step.trailing_zeros()) | u64::from(rises) << (width - 1),
+                0,
+                width,
+            )
         }
         _ => of(value),
     };
-    (func.incoming_count(block) <= 4).then(|| func.incoming_values(param).map(one_edge).reduce(KnownBits::either))?
+    (func.incoming_count(block) <= 4)
+        .then(|| func.incoming_values(param).map(one_edge).reduce(KnownBits::either))?
 }
 
 /// How many of the top bits are certain to equal the sign bit; at least 1.
@@ -196,8 +209,13 @@ fn copied_sign_bits(func: &Function, value: Value, depth: u32) -> u32 {
         View::Sext(op) => of(op.operand) + width - bits(op.operand),
         View::Zext(op) => width.saturating_sub(bits(op.operand)),
         View::Trunc(op) => of(op.operand).saturating_sub(bits(op.operand) - width),
-        View::Ashr(op) => func.const_bits(op.rhs).filter(|&n| n < width.into()).map_or(1, |n| of(op.lhs) + n as u32),
-        View::And(op) | View::Or(op) | View::Xor(op) | View::Smin(op) | View::Smax(op) => of(op.lhs).min(of(op.rhs)),
+        View::Ashr(op) => func
+            .const_bits(op.rhs)
+            .filter(|&n| n < width.into())
+            .map_or(1, |n| of(op.lhs) + n as u32),
+        View::And(op) | View::Or(op) | View::Xor(op) | View::Smin(op) | View::Smax(op) => {
+            of(op.lhs).min(of(op.rhs))
+        }
         View::Select(select) => of(select.if_true).min(of(select.if_false)),
         View::Add(op) | View::Sub(op) => of(op.lhs).min(of(op.rhs)) - 1,
         View::Abs(op) => of(op.operand) - 1,

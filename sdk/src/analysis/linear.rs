@@ -69,21 +69,29 @@ impl Linear {
         }
         let is_wide = |value| func.ty(value).lane_bits() > 64;
         let exact = func.flags_of(value).contains(extension.needs());
-        let part = |value, times: i64| Term { value, extension, factor: factor.wrapping_mul(times) };
+        let part =
+            |value, times: i64| Term { value, extension, factor: factor.wrapping_mul(times) };
         let inner = |value, extension| Term { value, extension, factor };
         let parts = match func.view_of(value) {
             _ if *fuel == 0 => None,
             View::Add(op) if exact => Some((part(op.lhs, 1), Some(part(op.rhs, 1)))),
             View::Sub(op) if exact => Some((part(op.lhs, 1), Some(part(op.rhs, -1)))),
-            View::PtrAdd(op) if extension == Extension::None => Some((part(op.base, 1), Some(part(op.offset, 1)))),
+            View::PtrAdd(op) if extension == Extension::None => {
+                Some((part(op.base, 1), Some(part(op.offset, 1))))
+            }
             View::Mul(op) if exact => number(op.rhs).map(|times| (part(op.lhs, times), None)),
             View::Shl(op) if exact => {
-                let amount = number(op.rhs).filter(|&n| (0..i64::from(func.ty(value).lane_bits()) - 1).contains(&n));
+                let amount = number(op.rhs)
+                    .filter(|&n| (0..i64::from(func.ty(value).lane_bits()) - 1).contains(&n));
                 amount.map(|amount| (part(op.lhs, 1 << amount), None))
             }
-            View::Sext(op) if extension != Extension::Zero => Some((inner(op.operand, Extension::Sign), None)),
+            View::Sext(op) if extension != Extension::Zero => {
+                Some((inner(op.operand, Extension::Sign), None))
+            }
             View::Zext(op) => Some((inner(op.operand, Extension::Zero), None)),
-            View::PtrToInt(op) | View::Trunc(op) if extension == Extension::None && !is_wide(op.operand) => {
+            View::PtrToInt(op) | View::Trunc(op)
+                if extension == Extension::None && !is_wide(op.operand) =>
+            {
                 Some((part(op.operand, 1), None))
             }
             _ => None,
@@ -97,8 +105,13 @@ impl Linear {
     }
 
     pub fn add_term(&mut self, term: Term) {
-        match self.terms.binary_search_by_key(&(term.value, term.extension), |t| (t.value, t.extension)) {
-            Ok(index) => self.terms[index].factor = self.terms[index].factor.wrapping_add(term.factor),
+        match self
+            .terms
+            .binary_search_by_key(&(term.value, term.extension), |t| (t.value, t.extension))
+        {
+            Ok(index) => {
+                self.terms[index].factor = self.terms[index].factor.wrapping_add(term.factor)
+            }
             Err(index) => self.terms.insert(index, term),
         }
         self.terms.retain(|term| term.factor != 0);
@@ -136,7 +149,8 @@ impl Linear {
         let int = ty.as_int();
         let is_base = |term: &&Term| ty.is_pointer() && b.ty(term.value) == ty && term.factor == 1;
         let base = self.terms.iter().find(is_base).copied();
-        let mut terms: SmallVec<[Term; 3]> = self.terms.iter().copied().filter(|&t| Some(t) != base).collect();
+        let mut terms: SmallVec<[Term; 3]> =
+            self.terms.iter().copied().filter(|&t| Some(t) != base).collect();
         terms.sort_by_key(|term| term.factor < 0);
         let mut sum = None;
         for Term { value, extension, factor } in terms {
@@ -174,13 +188,19 @@ impl Builder<'_> {
         match factor {
             1 => value,
             -1 => self.neg(value),
-            _ if factor > 0 && factor.count_ones() == 1 => self.binary_imm(Opcode::SHL, value, factor.ilog2().into()),
+            _ if factor > 0 && factor.count_ones() == 1 => {
+                self.binary_imm(Opcode::SHL, value, factor.ilog2().into())
+            }
             _ => self.binary_imm(Opcode::MUL, value, factor),
         }
     }
 
     /// An integer or pointer, plus an integer of its width.
     pub fn advance(&mut self, value: Value, amount: Value) -> Value {
-        if self.ty(value).is_pointer() { self.ptradd(value, amount) } else { self.add(value, amount) }
+        if self.ty(value).is_pointer() {
+            self.ptradd(value, amount)
+        } else {
+            self.add(value, amount)
+        }
     }
 }

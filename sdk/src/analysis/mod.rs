@@ -17,10 +17,10 @@ pub use alias::{
     is_dereferenceable, root_of,
 };
 pub use cache::{Analyses, Providers};
+pub use conditions::{Comparison, Range, decided_at, decided_by, settled_by};
 pub use dominators::Dominators;
 pub use frequency::Frequencies;
-pub use loops::{Loop, Loops};
-pub use conditions::{Comparison, Range, decided_at, decided_by, settled_by};
 pub use induction::{Affine, ExitCount, Induction, Inductions};
 pub use known_bits::{KnownBits, low_bits, sign_bits};
 pub use linear::{Extension, Linear, Term};
+pub use loops::{Loop, Loops};

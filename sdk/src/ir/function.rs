@@ -239,6 +239,11 @@ impl Function {
         self.machine().map_or(self.live_insts as usize, mir::Function::inst_count)
     }
 
+    /// The handle that the next new instruction will have. Later ones count up from it.
+    pub fn next_new_inst(&self) -> Inst {
+        self.insts.next_key()
+    }
+
     pub fn block_count(&self) -> usize {
         self.machine().map_or(self.live_blocks as usize, |machine| machine.order.len())
     }

@@ -352,7 +352,7 @@ opcodes! {
     62 SELECT Select select Select PURE manual;
     63 PTRADD PtrAdd ptradd PtrAdd PURE manual;
     /// True only if the operand has become a constant: `__builtin_constant_p`.
-    64 IS_CONSTANT IsConstant is_constant Unary PURE test;
+    64 IS_CONSTANT IsConstant constant_p Unary PURE test;
 
     70 ZEXT Zext zext Unary PURE typed;
     71 SEXT Sext sext Unary PURE typed;

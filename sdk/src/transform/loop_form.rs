@@ -42,13 +42,16 @@ pub fn merge_edges(func: &mut Function, edges: &[Edge]) -> Block {
     let block = func.add_block_before(target);
     let mut arguments = func.arguments(edges[0]).to_vec();
     let differing: Vec<usize> = (0..arguments.len())
-        .filter(|&position| edges.iter().any(|&edge| func.arguments(edge)[position] != arguments[position]))
+        .filter(|&position| {
+            edges.iter().any(|&edge| func.arguments(edge)[position] != arguments[position])
+        })
         .collect();
     for &position in &differing {
         arguments[position] = func.add_param(block, func.ty(arguments[position]));
     }
     for &edge in edges {
-        let passed: Vec<Value> = differing.iter().map(|&position| func.arguments(edge)[position]).collect();
+        let passed: Vec<Value> =
+            differing.iter().map(|&position| func.arguments(edge)[position]).collect();
         func.redirect(edge, block, &passed);
     }
     func.at_end(block).located(location).jump(target, &arguments);
@@ -59,7 +62,12 @@ fn defined_in(func: &Function, block: Block) -> impl Iterator<Item = Value> {
     func.params(block).iter().copied().chain(func.insts(block).flat_map(|inst| func.results(inst)))
 }
 
-fn outside_uses<'a>(func: &'a Function, loops: &'a Loops, this: Loop, value: Value) -> impl Iterator<Item = Use> {
+fn outside_uses<'a>(
+    func: &'a Function,
+    loops: &'a Loops,
+    this: Loop,
+    value: Value,
+) -> impl Iterator<Item = Use> {
     func.uses(value).filter(move |&place| !loops.contains(this, func.block_of(func.user(place))))
 }
 
@@ -72,12 +80,15 @@ pub fn is_closed(func: &Function, loops: &Loops, this: Loop) -> bool {
 /// Makes [`is_closed`] hold, without changing any block or edge.
 pub fn close_loop(func: &mut Function, dominators: &Dominators, loops: &Loops, this: Loop) {
     let values = loops.blocks(this).iter().flat_map(|&block| defined_in(func, block));
-    let leaving: Vec<Value> = values.filter(|&v| outside_uses(func, loops, this, v).next().is_some()).collect();
-    let mut exits: SmallVec<[Block; 4]> = loops.exits(func, this).into_iter().map(|edge| func.target(edge)).collect();
+    let leaving: Vec<Value> =
+        values.filter(|&v| outside_uses(func, loops, this, v).next().is_some()).collect();
+    let mut exits: SmallVec<[Block; 4]> =
+        loops.exits(func, this).into_iter().map(|edge| func.target(edge)).collect();
     exits.sort_unstable();
     exits.dedup();
     for value in leaving {
-        let (ty, home) = (func.ty(value), func.def_block(value).expect("it is defined in the loop"));
+        let (ty, home) =
+            (func.ty(value), func.def_block(value).expect("it is defined in the loop"));
         let mut ssa = SsaBuilder::new(ty);
         for &exit in exits.iter().filter(|&&exit| dominators.dominates(home, exit)) {
             // An edge from outside the loop passes the value too, and is rewritten with the rest.

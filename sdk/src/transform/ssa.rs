@@ -14,7 +14,12 @@ pub struct SsaBuilder {
 
 impl SsaBuilder {
     pub fn new(ty: Type) -> SsaBuilder {
-        SsaBuilder { ty, at_end: FxHashMap::default(), at_start: FxHashMap::default(), added: Vec::new() }
+        SsaBuilder {
+            ty,
+            at_end: FxHashMap::default(),
+            at_start: FxHashMap::default(),
+            added: Vec::new(),
+        }
     }
 
     /// Says what the variable holds at the end of `block`. All definitions come before any query.
@@ -71,7 +76,9 @@ impl SsaBuilder {
     /// Makes each of `places` use the variable. A place in a defining block follows the definition.
     pub fn rewrite(mut self, func: &mut Function, places: &[Use]) {
         // Adding a parameter moves edge arguments, so places are found again by user and value.
-        let users: Vec<_> = places.iter().map(|&place| (func.user(place), func.used_value(place))).collect();
+        let mut users: Vec<_> =
+            places.iter().map(|&place| (func.user(place), func.used_value(place))).collect();
+        users.dedup();
         for (user, old) in users {
             let new = self.value_at_end(func, func.block_of(user));
             func.map_inputs(user, |_, value| if value == old { new } else { value });
@@ -87,7 +94,8 @@ impl SsaBuilder {
 
 /// The one value that every edge passes to `param`, apart from `param` itself.
 pub fn only_value(func: &Function, param: Value) -> Option<Value> {
-    let mut values = func.incoming_values(param).map(|(_, value)| value).filter(|&value| value != param);
+    let mut values =
+        func.incoming_values(param).map(|(_, value)| value).filter(|&value| value != param);
     let first = values.next()?;
     values.all(|value| value == first).then_some(first)
 }
@@ -97,7 +105,10 @@ pub fn remove_redundant_params(func: &mut Function, mut params: Vec<Value>) {
     loop {
         let before = params.len();
         params.retain(|&param| {
-            let (Some(value), Some(block)) = (only_value(func, param), func.def_block(param)) else { return true };
+            let (Some(value), Some(block)) = (only_value(func, param), func.def_block(param))
+            else {
+                return true;
+            };
             func.replace_uses(param, value);
             func.retain_params(block, |_, other| other != param);
             false

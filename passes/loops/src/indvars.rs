@@ -1,0 +1,262 @@
+//! Simplifies induction variables: proves that they do not wrap, widens them to the width of an
+//! address, and replaces a loop that only counts by its final values.
+//!
+//!     before                          after
+//!     loop(i: i32):                   loop(w: i64):
+//!       p = ptradd a, sext i            p = ptradd a, w
+//!       j = add nsw i, 1                x = add nsw w, 1
+//!       branch j < n, loop(j), out      branch x < sext n, loop(x), out
+//!
+//! Widening is legal when the narrow variable cannot wrap. Removing a loop is legal when it has no
+//! side effects, an exact trip count, and only affine values leave it.
+
+use passel_sdk::analysis::{
+    Comparison, Dominators, Extension, Induction, Inductions, KnownBits, Linear, Loop, Loops, Term,
+    decided_at, decided_by, low_bits,
+};
+use passel_sdk::ir::{Flags, Function, Inst, IntCC, Opcode, Value, View};
+use passel_sdk::plugin::{Context, Pass, Property};
+use passel_sdk::transform::close_loop;
+
+pub const PASS: Pass =
+    Pass::function("indvars", "Widens induction variables, and removes loops that only count", run)
+        .breaks(&[Property::LCSSA]);
+
+fn run(cx: &mut Context, func: &mut Function) {
+    let Some((dominators, loops)) = crate::canonical(cx, func) else { return };
+    for this in loops.inner_first() {
+        let Some(inductions) = Inductions::of(func, &loops, this) else { continue };
+        for variable in &inductions.variables {
+            infer_flags(func, &dominators, &inductions, variable);
+            widen(func, &loops, this, &inductions, variable);
+        }
+    }
+    let counting: Vec<Loop> =
+        loops.leaves().filter(|&this| only_counts(func, &loops, this)).collect();
+    counting.iter().for_each(|&this| close_loop(func, &dominators, &loops, this));
+    let removed =
+        counting.into_iter().filter_map(|this| skip_loop(func, &dominators, &loops, this)).count();
+    if removed > 0 {
+        func.remove_unreachable_blocks();
+    }
+}
+
+/// Marks an increment by one as not wrapping, if the loop's tests keep it from the last value.
+fn infer_flags(
+    func: &mut Function,
+    dominators: &Dominators,
+    inductions: &Inductions,
+    variable: &Induction,
+) {
+    let (Induction { param, start, next, step }, ty) = (*variable, func.ty(variable.param));
+    let Some(add) = func
+        .def_inst(next)
+        .filter(|&add| func.opcode(add) == Opcode::ADD && func.operands(add)[0] == param)
+    else {
+        return;
+    };
+    let (signed_max, preheader) = (low_bits(ty.bits() - 1) as i64, func.source(inductions.entry));
+    let limits: &[(Flags, i64)] = match step {
+        1 => &[(Flags::NUW, -1), (Flags::NSW, signed_max)],
+        -1 => &[(Flags::NSW, !signed_max)],
+        _ => &[],
+    };
+    for &(flag, last) in
+        limits.iter().filter(|(flag, _)| !func.flags(add).contains(*flag)).collect::<Vec<_>>()
+    {
+        let last = func.int(ty, last);
+        let avoids = |lhs| Comparison { cc: IntCC::Ne, lhs, rhs: last };
+        let holds = |block, lhs| decided_at(func, dominators, block, avoids(lhs)) == Some(true);
+        let starts_well =
+            if func.const_bits(start).is_some() { start != last } else { holds(preheader, start) };
+        let goes_on_well = decided_by(func, inductions.back, avoids(next)) == Some(true)
+            || holds(func.source(inductions.back), next);
+        if holds(func.block_of(add), param)
+            || starts_well && goes_on_well
+            || flag == Flags::NUW && counts_up_to_bound(func, dominators, inductions, variable)
+        {
+            func.set_flags(add, func.flags(add) | flag);
+        }
+    }
+    if step > 0
+        && func.flags(add).contains(Flags::NSW)
+        && KnownBits::of(func, start).is_non_negative()
+    {
+        func.set_flags(add, func.flags(add) | Flags::NUW);
+    }
+}
+
+/// `for (i = 0; i != n; i++)`, once rotated.
+fn counts_up_to_bound(
+    func: &Function,
+    dominators: &Dominators,
+    inductions: &Inductions,
+    variable: &Induction,
+) -> bool {
+    let View::Branch(branch) = func.view(func.terminator(func.source(inductions.back))) else {
+        return false;
+    };
+    let Some(stays) = Comparison::of(func, branch.condition, inductions.back == branch.if_true)
+    else {
+        return false;
+    };
+    let entered = Comparison { cc: IntCC::Ugt, lhs: stays.rhs, rhs: variable.start };
+    let is_above = func
+        .const_bits(stays.rhs)
+        .zip(func.const_bits(variable.start))
+        .map(|(bound, start)| bound > start);
+    (stays.cc, stays.lhs) == (IntCC::Ne, variable.next)
+        && inductions.is_invariant(func, stays.rhs)
+        && is_above.or_else(|| decided_at(func, dominators, func.source(inductions.entry), entered))
+            == Some(true)
+}
+
+/// The extensions in the loop that are linear in `param`, each with its sum.
+fn extensions_of(func: &Function, loops: &Loops, this: Loop, param: Value) -> Vec<(Inst, Linear)> {
+    let (mut found, mut pending, mut seen) = (Vec::new(), vec![param], Vec::new());
+    while let Some(value) = pending.pop() {
+        for user in func.users(value).filter(|&user| loops.contains(this, func.block_of(user))) {
+            if seen.len() >= 64 || seen.contains(&user) {
+                continue;
+            }
+            seen.push(user);
+            match func.opcode(user) {
+                Opcode::ADD | Opcode::SUB | Opcode::MUL | Opcode::SHL => {
+                    pending.push(func.result(user))
+                }
+                Opcode::SEXT | Opcode::ZEXT if func.ty(func.result(user)) == func.offset_type() => {
+                    let sum = Linear::of(func, func.result(user));
+                    if sum.terms.iter().any(|term| term.value == param) {
+                        found.push((user, sum));
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+    found
+}
+
+fn widen(
+    func: &mut Function,
+    loops: &Loops,
+    this: Loop,
+    inductions: &Inductions,
+    variable: &Induction,
+) -> Option<()> {
+    let (narrow_ty, wide_ty) = (func.ty(variable.param), func.offset_type());
+    let next_inst = func
+        .def_inst(variable.next)
+        .filter(|_| narrow_ty.is_int() && narrow_ty.bits() < wide_ty.bits())?;
+    let mut extensions = extensions_of(func, loops, this, variable.param);
+    let extension =
+        extensions.first()?.1.terms.iter().find(|term| term.value == variable.param)?.extension;
+    let step = Inductions::extended_step(func, variable, extension)?;
+    let never_negative = KnownBits::of(func, variable.next).is_non_negative()
+        && KnownBits::of(func, variable.start).is_non_negative();
+    let serves =
+        |term: &Term| term.value != variable.param || term.extension == extension || never_negative;
+    extensions.retain(|(_, sum)| sum.terms.iter().all(serves));
+
+    let (header, preheader, signed) =
+        (loops.header(this), func.source(inductions.entry), extension == Extension::Sign);
+    let start = func.at_end(preheader).resize(wide_ty, variable.start, signed);
+    let wide = func.add_merged_param(header, wide_ty, |_, _| start);
+    let flags = Flags::NSW | Flags::NUW.when(step > 0 && (never_negative || !signed));
+    let wide_next = func.before(next_inst).flagged(flags).binary_imm(Opcode::ADD, wide, step);
+    func.set_argument(inductions.back, func.params(header).len() - 1, wide_next);
+
+    for (inst, _) in extensions {
+        // An earlier replacement may have changed what this one is made of.
+        let mut sum = Linear::of(func, func.result(inst));
+        let own: Vec<Term> =
+            sum.terms.iter().copied().filter(|term| term.value == variable.param).collect();
+        for term in own {
+            sum.add_term(Term { factor: term.factor.wrapping_neg(), ..term });
+            sum.add_term(Term { value: wide, extension: Extension::None, factor: term.factor });
+        }
+        let value = emit_hoisting(func, inductions, inst, sum);
+        func.replace_inst(inst, value);
+    }
+    for (narrow, wide) in [(variable.param, wide), (variable.next, wide_next)] {
+        for user in func.users(narrow).collect::<Vec<_>>() {
+            let Some(compare) =
+                func.results(user).next().and_then(|result| Comparison::of(func, result, true))
+            else {
+                continue;
+            };
+            let Comparison { cc, rhs, .. } =
+                if compare.lhs == narrow { compare } else { compare.swapped() };
+            let by_sign = cc.is_signed() || signed && !never_negative;
+            if loops.contains(this, func.block_of(user))
+                && inductions.is_invariant(func, rhs)
+                && (by_sign == signed || never_negative)
+            {
+                let bound = func.at_end(preheader).resize(wide_ty, rhs, by_sign);
+                let widened = func.before(user).icmp(cc, wide, bound);
+                func.replace_inst(user, widened);
+            }
+        }
+    }
+    let low = func.after(func.def_inst(wide_next)?).trunc(narrow_ty, wide_next);
+    func.replace_uses(variable.next, low);
+    let low = func.at_start(header).trunc(narrow_ty, wide);
+    func.replace_uses(variable.param, low);
+    Some(())
+}
+
+/// Computes `sum` before `inst`, with its invariant terms added up outside the loop.
+fn emit_hoisting(
+    func: &mut Function,
+    inductions: &Inductions,
+    inst: Inst,
+    mut sum: Linear,
+) -> Value {
+    let ty = func.offset_type();
+    let terms = sum.terms.iter().copied().filter(|term| inductions.is_invariant(func, term.value));
+    let invariant = Linear { constant: 0, terms: terms.collect() };
+    if !invariant.terms.is_empty() {
+        let value = invariant.emit(&mut func.at_end(func.source(inductions.entry)), ty);
+        sum = sum.plus(&invariant, -1);
+        sum.add_term(Term { value, extension: Extension::None, factor: 1 });
+    }
+    sum.emit(&mut func.before(inst), ty)
+}
+
+fn only_counts(func: &Function, loops: &Loops, this: Loop) -> bool {
+    let mut insts = loops.blocks(this).iter().flat_map(|&block| func.body(block));
+    loops.is_reducible()
+        && insts.all(|inst| !func.has_side_effects(inst))
+        && loops.exits(func, this).len() == 1
+}
+
+/// Sends the preheader straight to the exit, with the values that the loop would end with.
+fn skip_loop(
+    func: &mut Function,
+    dominators: &Dominators,
+    loops: &Loops,
+    this: Loop,
+) -> Option<()> {
+    let (inductions, exit) = (Inductions::of(func, loops, this)?, loops.exits(func, this)[0]);
+    let count = inductions.exit_count(func, dominators, exit).filter(|count| count.is_exact)?;
+    let mut finals = Vec::new();
+    for &value in func.arguments(exit) {
+        finals.push((
+            value,
+            if inductions.is_invariant(func, value) {
+                None
+            } else {
+                Some(inductions.affine(func, value)?)
+            },
+        ));
+    }
+    let mut b = func.at_end(func.source(inductions.entry));
+    let count = count.emit(&mut b);
+    let arguments = finals.into_iter().map(|(value, affine)| {
+        let ty = b.ty(value);
+        affine.map_or(value, |affine| affine.emit_at(&mut b, ty, count))
+    });
+    let arguments: Vec<Value> = arguments.collect();
+    func.redirect(inductions.entry, func.target(exit), &arguments);
+    Some(())
+}

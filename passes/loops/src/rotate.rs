@@ -1,0 +1,58 @@
+//! Moves a loop's test from its top to its bottom.
+//!
+//!     before                              after
+//!     head(i): branch i < n, body, out    entry:   branch 0 < n, body(0), out
+//!     body:    ...                        body(i): ...
+//!              jump head(i + 1)                    branch i + 1 < n, body(i + 1), out
+//!
+//! Always legal: the first test is a copy. Each iteration then takes one branch instead of two,
+//! and what is hoisted from the body is certain to have been needed.
+
+use passel_sdk::analysis::{Loop, Loops};
+use passel_sdk::ir::{Edge, Effects, Function, View};
+use passel_sdk::plugin::{Context, Pass, PassOption, Property};
+use passel_sdk::transform::{can_duplicate, duplicate_block};
+
+const SIZE: PassOption<u32> =
+    PassOption::count("size", 16, "The most instructions in a test that is copied");
+const LOADS: PassOption<bool> = PassOption::flag(
+    "loads",
+    true,
+    "Also rotate an innermost loop whose test reads memory, which the vectorizer prefers as written",
+);
+
+pub const PASS: Pass = Pass::function("rotate", "Moves each loop's test to its bottom", run)
+    .options(&[SIZE.spec(), LOADS.spec()])
+    .breaks(&[Property::LCSSA]);
+
+fn run(cx: &mut Context, func: &mut Function) {
+    let Some((_, loops)) = crate::canonical(cx, func) else { return };
+    let plans: Vec<(Edge, Edge)> =
+        loops.inner_first().filter_map(|this| plan(cx, func, &loops, this)).collect();
+    for (entry, stay) in plans {
+        let header = func.target(entry);
+        if func.incoming_count(func.target(stay)) > 1 {
+            func.split_edge(stay);
+        }
+        duplicate_block(func, &[entry], None);
+        if let Some(back) =
+            func.only_incoming(header).filter(|&back| func.outgoing(func.source(back)).len() == 1)
+        {
+            func.merge_along(back);
+        }
+    }
+}
+
+/// The edge into the loop, and the edge from its header that stays inside.
+fn plan(cx: &Context, func: &Function, loops: &Loops, this: Loop) -> Option<(Edge, Edge)> {
+    let (header, latch) = (loops.header(this), func.source(loops.back_edge(func, this)?));
+    let View::Branch(branch) = func.view(func.terminator(header)) else { return None };
+    let stays = |edge| loops.contains(this, func.target(edge));
+    let reads = || func.body(header).any(|inst| func.effects(inst).contains(Effects::READS));
+    let worthwhile = stays(branch.if_true) != stays(branch.if_false)
+        && func.outgoing(latch).all(stays)
+        && func.body(header).nth(cx.option(SIZE) as usize).is_none()
+        && (cx.option(LOADS) || !loops.is_leaf(this) || !reads());
+    let stay = if stays(branch.if_true) { branch.if_true } else { branch.if_false };
+    (worthwhile && can_duplicate(func, header)).then_some((loops.entry_edge(func, this)?, stay))
+}

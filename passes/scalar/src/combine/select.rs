@@ -1,0 +1,109 @@
+//! Rules for `select`.
+
+use super::{minus, negated, number};
+use passel_sdk::ir::{
+    Builder, IntCC, Opcode, Value, View,
+    operands::{IntCompare, Select},
+};
+
+pub fn simplify(b: &mut Builder, op: Select) -> Option<Value> {
+    let Select { condition, if_true, if_false } = op;
+    let ty = b.ty(if_true);
+    if if_true == if_false || b.is_ones(condition) || b.is_undef(if_false) || b.is_undef(condition)
+    {
+        return Some(if_true);
+    } else if b.is_zero(condition) || b.is_undef(if_true) {
+        return Some(if_false);
+    } else if let Some(inverse) = negated(b, condition) {
+        return Some(b.select(inverse, if_false, if_true));
+    }
+    if let View::Select(inner) = b.view_of(if_true)
+        && inner.condition == condition
+    {
+        return Some(b.select(condition, inner.if_true, if_false));
+    } else if let View::Select(inner) = b.view_of(if_false)
+        && inner.condition == condition
+    {
+        return Some(b.select(condition, if_true, inner.if_false));
+    }
+    if !b.ty(condition).same_shape(ty) || !ty.is_int() && !ty.is_pointer() {
+        return None;
+    } else if ty.is_mask() {
+        return logic(b, op);
+    } else if let View::Icmp(compare) = b.view_of(condition)
+        && let Some(value) = ordered(b, compare, if_true, if_false)
+    {
+        return Some(value);
+    }
+    let (taken, otherwise) = (number(b, if_true)?, number(b, if_false).filter(|_| ty.is_int())?);
+    let (condition, number) = match (taken, otherwise) {
+        (1 | -1, 0) => (condition, taken),
+        (0, 1 | -1) => (b.not(condition), otherwise),
+        _ => return None,
+    };
+    Some(b.resize(ty, condition, number < 0))
+}
+
+/// A choice of conditions as logic, where the arm that was not chosen cannot be poison.
+fn logic(b: &mut Builder, op: Select) -> Option<Value> {
+    let Select { condition, if_true, if_false } = op;
+    let (constant, other, flipped) = match (b.const_bits(if_true), b.const_bits(if_false)) {
+        (Some(bit), _) => (bit, if_false, bit == 0),
+        (_, Some(bit)) => (bit, if_true, bit == 1),
+        _ => return None,
+    };
+    adds_no_poison(b, other, &mut 16).then(|| {
+        let condition = if flipped { b.not(condition) } else { condition };
+        b.binary(if constant == 1 { Opcode::OR } else { Opcode::AND }, condition, other)
+    })
+}
+
+/// Whether `value` is poison only if something outside its own lane-wise expression is.
+fn adds_no_poison(b: &Builder, value: Value, fuel: &mut u32) -> bool {
+    let Some(inst) = b.def_inst(value).filter(|&inst| b.opcode(inst).is_lanewise()) else {
+        return true;
+    };
+    *fuel = fuel.saturating_sub(1);
+    *fuel > 0
+        && !b.flags(inst).intersects(passel_sdk::ir::Flags::POISONING)
+        && b.operands(inst).iter().all(|&operand| adds_no_poison(b, operand, fuel))
+}
+
+/// A minimum, a maximum or a magnitude.
+fn ordered(b: &mut Builder, compare: IntCompare, if_true: Value, if_false: Value) -> Option<Value> {
+    let ty = b.ty(if_true);
+    if !ty.is_int() || b.ty(compare.lhs) != ty {
+        return None;
+    }
+    // Arrange for the first arm to be the compared value.
+    let (cc, kept, other) = match compare {
+        IntCompare { cc, lhs, .. } if lhs == if_true => (cc, if_true, if_false),
+        IntCompare { cc, lhs, .. } if lhs == if_false => (cc.inverse(), if_false, if_true),
+        _ => return None,
+    };
+    let bound = number(b, compare.rhs);
+    if minus(b, other) == Some(kept)
+        && matches!((cc, bound?), (IntCC::Sgt, 0 | -1) | (IntCC::Sge, 0 | 1))
+    {
+        return Some(b.abs(kept));
+    }
+    // `x < 8 ? x : 7` is a minimum too, as is `x <= 7 ? x : 8`.
+    let step = if matches!(cc.unsigned(), IntCC::Ult | IntCC::Uge) { -1 } else { 1 };
+    let is_next = |(bound, other): (i64, i64)| {
+        bound.checked_add(step) == Some(other) && (cc.is_signed() || (bound < 0) == (other < 0))
+    };
+    let opcode = match cc {
+        _ if other != compare.rhs
+            && (cc.is_equality() || !bound.zip(number(b, other)).is_some_and(is_next)) =>
+        {
+            return None;
+        }
+        IntCC::Eq => return Some(other),
+        IntCC::Ne => return Some(kept),
+        IntCC::Slt | IntCC::Sle => Opcode::SMIN,
+        IntCC::Sgt | IntCC::Sge => Opcode::SMAX,
+        IntCC::Ult | IntCC::Ule => Opcode::UMIN,
+        IntCC::Ugt | IntCC::Uge => Opcode::UMAX,
+    };
+    Some(b.binary(opcode, kept, other))
+}

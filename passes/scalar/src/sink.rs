@@ -1,0 +1,69 @@
+//! Moves a computation down to the branch that needs it.
+//!
+//!     before                        after
+//!     a: x = mul p, q               a: branch c, b, exit
+//!        branch c, b, exit          b: x = mul p, q
+//!     b: call f(x)                     call f(x)
+//!
+//! Legal for an instruction with no effects, and for a load that passes no write. Worthwhile when
+//! the new place runs less often and the operands need not live much longer.
+
+use passel_sdk::analysis::{Dominators, Frequencies, Loops};
+use passel_sdk::ir::{Block, Effects, Function, Inst, Opcode};
+use passel_sdk::plugin::{Context, Pass, Property};
+
+pub const PASS: Pass =
+    Pass::function("sink", "Moves computations to the branches that need them", run)
+        .breaks(&[Property::LCSSA]);
+
+fn run(cx: &mut Context, func: &mut Function) {
+    if func.block_count() == 1 {
+        return;
+    }
+    let analyses = cx.analyses();
+    let (dominators, loops) = (analyses.dominators(func), analyses.loops(func));
+    let frequencies = analyses.frequencies(cx.declarations(), func);
+    for &block in dominators.reverse_postorder() {
+        let mut written = false;
+        let mut next = func.previous_inst(func.terminator(block));
+        while let Some(inst) = next {
+            next = func.previous_inst(inst);
+            let effects = func.effects(inst);
+            written |= effects.intersects(Effects::WRITES | Effects::ORDERED);
+            let is_load = func.opcode(inst) == Opcode::LOAD && !written;
+            if (is_load || effects == Effects::NONE)
+                && let Some(place) = better_place(func, &dominators, &loops, &frequencies, inst)
+                && (!is_load
+                    || func.only_incoming(place).is_some_and(|edge| func.source(edge) == block))
+            {
+                func.move_before(
+                    inst,
+                    func.first_inst(place).expect("every block has a terminator"),
+                );
+            }
+        }
+    }
+}
+
+fn better_place(
+    func: &Function,
+    dominators: &Dominators,
+    loops: &Loops,
+    frequencies: &Frequencies,
+    inst: Inst,
+) -> Option<Block> {
+    let home = func.block_of(inst);
+    let mut common: Option<Block> = None;
+    for user in func.results(inst).flat_map(|result| func.users(result)) {
+        let block = Some(func.block_of(user))
+            .filter(|&block| block != home && dominators.is_reachable(block))?;
+        common = Some(common.map_or(block, |common| dominators.common(common, block)));
+    }
+    let inputs = func.operands(inst).iter().filter(|&&operand| !func.is_constant(operand)).count();
+    let same_loop = |&block: &Block| loops.of(block).is_none_or(|this| loops.contains(this, home));
+    let place = dominators.ancestors(common?).take_while(|&block| block != home).find(same_loop)?;
+    // With two inputs, the move keeps one more value alive on the way.
+    let is_near = dominators.parent(place) == Some(home) && func.incoming_count(place) == 1;
+    let gain = if inputs <= 1 || is_near { 0.95 } else { 0.2 };
+    (frequencies.block(place) < gain * frequencies.block(home)).then_some(place)
+}
