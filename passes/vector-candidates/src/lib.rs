@@ -1,0 +1,137 @@
+//! Gives the vectorizer a guarded copy of each innermost loop that it might take.
+//!
+//!     before                  after
+//!     jump loop(0)            guard true, copy(0), original(0)
+//!     loop(i): ...            copy(i):     guard true, body, original(i)
+//!                             body:        ...  jump copy(i + 1)
+//!                             original(i): jump loop(i)
+//!
+//! Always legal, since both versions do the same. Later stages rewrite only the copy, so a loop that
+//! they give up on ends exactly as it began.
+
+use passel_sdk::analysis::{Dominators, Inductions, Loop, Loops};
+use passel_sdk::ir::{Attributes, Copier, Effects, Function, Inst, Note, Opcode};
+use passel_sdk::plugin::{Context, Pass, PassOption, Property};
+use passel_sdk::transform::{canonicalize_loops, close_loop};
+use passel_sdk_vector::{CANDIDATES, Rejection};
+
+const SIZE: PassOption<u32> =
+    PassOption::count("size", 160, "The most instructions in a loop that is considered");
+
+const PASS: Pass = Pass::function(
+    "vector-candidates",
+    "Makes guarded copies of the loops that may be vectorized",
+    run,
+)
+.options(&[SIZE.spec()])
+.requires(&[Property::LCSSA])
+.provides(&[CANDIDATES]);
+
+passel_sdk::export_plugin! { passes: [PASS] }
+
+fn run(cx: &mut Context, func: &mut Function) {
+    if func.block_count() == 1 || cx.analyses().loops(func).is_empty() {
+        return;
+    }
+    canonicalize_loops(func, cx.analyses());
+    let (dominators, loops) = (cx.analyses().dominators(func), cx.analyses().loops(func));
+    let mut chosen = Vec::new();
+    for this in loops.inner_first().rev() {
+        match screen(cx, func, &dominators, &loops, this) {
+            Ok(()) => chosen.push(this),
+            Err(reason) if cx.wants_remarks() => {
+                cx.missed(loops.location(func, this), format_args!("loop not vectorized: {reason}"))
+            }
+            Err(_) => {}
+        }
+    }
+    // A pass that wrongly claims to keep loops closed must not cause wrong code.
+    chosen.iter().for_each(|&this| close_loop(func, &dominators, &loops, this));
+    chosen.into_iter().for_each(|this| copy_behind_guard(func, &loops, this));
+}
+
+/// Turns away what no stage could help with, before any work is spent on it.
+fn screen(
+    cx: &Context,
+    func: &Function,
+    dominators: &Dominators,
+    loops: &Loops,
+    this: Loop,
+) -> Result<(), Rejection> {
+    let blocks = loops.blocks(this);
+    let goes_back = |&block: &_| {
+        func.successors(block).any(|next| {
+            next != blocks[0]
+                && loops.contains(this, next)
+                && dominators.rank(next) <= dominators.rank(block)
+        })
+    };
+    if cx.target().vectors().min_bits == 0 {
+        return Err(Rejection::NoVectors);
+    } else if !loops.is_leaf(this) {
+        return Err(Rejection::NotInnermost);
+    } else if loops.note(func, this, Note::NO_VECTOR).is_some() {
+        return Err(Rejection::Forbidden);
+    } else if blocks.iter().any(goes_back) {
+        return Err(Rejection::Irreducible);
+    }
+    let strict_float = cx.declarations()[func.symbol].has(Attributes::STRICT_FLOAT);
+    for (count, inst) in (1..).zip(blocks.iter().flat_map(|&block| func.insts(block))) {
+        if count > cx.option(SIZE) {
+            return Err(Rejection::TooLarge(cx.option(SIZE)));
+        }
+        screen_inst(func, inst, strict_float)?;
+    }
+    let has_induction =
+        Inductions::of(func, loops, this).is_some_and(|found| !found.variables.is_empty());
+    has_induction.then_some(()).ok_or(Rejection::NoInduction)
+}
+
+fn screen_inst(func: &Function, inst: Inst, strict_float: bool) -> Result<(), Rejection> {
+    let opcode = func.opcode(inst);
+    let is_known = matches!(
+        opcode,
+        Opcode::LOAD | Opcode::STORE | Opcode::JUMP | Opcode::BRANCH | Opcode::SWITCH
+    );
+    if !is_known && !opcode.is_lanewise() {
+        return Err(Rejection::Contains(opcode));
+    } else if func.effects(inst).contains(Effects::ORDERED) {
+        return Err(Rejection::Ordered);
+    }
+    for ty in
+        func.operands(inst).iter().copied().chain(func.results(inst)).map(|value| func.ty(value))
+    {
+        if ty.is_vector() || ty.bits() > 64 {
+            return Err(Rejection::Type(ty));
+        } else if strict_float && ty.is_float() {
+            return Err(Rejection::StrictFloat);
+        }
+    }
+    Ok(())
+}
+
+fn copy_behind_guard(func: &mut Function, loops: &Loops, this: Loop) {
+    let (header, location) = (loops.header(this), loops.location(func, this));
+    let entry = loops.entry_edge(func, this).expect("the loop is canonical");
+    let (preheader, starts) = (func.source(entry), func.arguments(entry).to_vec());
+    func.remove_inst(func.terminator(preheader));
+
+    let mut copier = Copier::default();
+    copier.copy_blocks(func, loops.blocks(this), preheader);
+    let copy = copier.block(header);
+    let body = func.split_block(func.first_inst(copy).expect("every block has a terminator"));
+    let original = func.add_block_before(header);
+    let state: Vec<_> =
+        starts.iter().map(|&start| func.add_param(original, func.ty(start))).collect();
+    func.at_end(original).located(location).jump(header, &state);
+
+    let (truth, state) = (func.bool(true), func.params(copy).to_vec());
+    for (block, candidate, arguments) in
+        [(preheader, copy, [&starts[..], &starts]), (copy, body, [&[], &state])]
+    {
+        let guard = func.at_end(block).located(location).guard(truth, candidate, original);
+        func.edges(guard)
+            .zip(arguments)
+            .for_each(|(edge, arguments)| func.set_arguments(edge, arguments));
+    }
+}

@@ -1,0 +1,118 @@
+//! Chooses the cheapest legal way to vectorize each candidate, and notes it on the loop.
+//!
+//!     before        after
+//!     loop: ...     loop: note "vector.plan" "main 32 careful 32 least 1 prologue"
+//!
+//! It changes no code. A lane count is legal when the target has every operation and no dependence
+//! is nearer. Unrolling is just more lanes than a register holds.
+
+use passel_sdk::ir::Function;
+use passel_sdk::plugin::{Context, Pass, PassOption};
+use passel_sdk_vector::{
+    Body, CANDIDATES, Costs, Ending, Graph, Plan, Rejection, Role, Shape, for_each_candidate,
+};
+
+const UNROLL: PassOption<u32> = PassOption::count(
+    "unroll",
+    4,
+    "The most registers of its widest type that the main loop fills at a time",
+);
+const CAREFUL_LANES: PassOption<u32> =
+    PassOption::count("careful-lanes", 0, "The lanes of the careful loop; 0 lets the pass choose");
+const CHECKS: PassOption<u32> =
+    PassOption::count("checks", 16, "The most overlap checks to run before a loop");
+const ALWAYS: PassOption<bool> =
+    PassOption::flag("always", false, "Vectorize whatever is legal, even if it costs more");
+
+const PASS: Pass =
+    Pass::function("vector-plan", "Chooses each candidate loop's lanes and scalar copies", run)
+        .options(&[UNROLL.spec(), CAREFUL_LANES.spec(), CHECKS.spec(), ALWAYS.spec()])
+        .requires(&[CANDIDATES]);
+
+passel_sdk::export_plugin! { passes: [PASS] }
+
+/// Past this cost in quarter cycles, a loop's own overhead no longer matters.
+const LONG_BODY: u32 = 160;
+/// Fewer iterations than this are quicker one at a time, if they store or accumulate.
+const FEW_TRIPS: u32 = 4;
+
+fn run(cx: &mut Context, func: &mut Function) {
+    for_each_candidate(cx, func, |func, candidate| {
+        let body = Body::of(func, candidate)?;
+        let plan = plan(cx, func, &body, &Graph::of(cx, func, &body)?)?;
+        candidate.set_plan(func, &plan);
+        Ok(())
+    });
+}
+
+fn plan(cx: &Context, func: &Function, body: &Body, graph: &Graph) -> Result<Plan, Rejection> {
+    let costs = Costs::new(cx.target());
+    let shape = Shape::of(func, body, graph, costs)?;
+    if graph.checks.count() > cx.option(CHECKS) as usize {
+        return Err(Rejection::TooManyChecks(graph.checks.count()));
+    }
+    let lanes = main_lanes(cx, costs, body, graph, &shape)?;
+    let (vector, scalar) = (costs.of_graph(graph, lanes)?, costs.of_scalar(func, body) * lanes);
+    // The vector form must also pay for getting in and out.
+    if vector * 5 > scalar * 4 && !cx.option(ALWAYS) {
+        return Err(Rejection::Unprofitable { lanes, vector, scalar });
+    }
+    let mut checked = shape.checked[1].iter().map(|&index| &graph.windows[index]);
+    let is_whole = shape.is_whole(graph, lanes);
+    Ok(Plan {
+        main_lanes: lanes,
+        careful_lanes: if is_whole { 0 } else { careful_lanes(cx, costs, graph).min(lanes) },
+        least_trips: if graph.is_pure() || is_whole { 1 } else { FEW_TRIPS },
+        prologue: !is_whole && checked.any(|window| !graph.is_bounded_by_count(window)),
+        epilogue: shape.ending == Ending::Epilogue || shape.has_inexact_test,
+    })
+}
+
+fn power_of_two_up_to(number: u64) -> u32 {
+    1 << number.clamp(1, 256).ilog2()
+}
+
+fn main_lanes(
+    cx: &Context,
+    costs: Costs,
+    body: &Body,
+    graph: &Graph,
+    shape: &Shape,
+) -> Result<u32, Rejection> {
+    let ((narrowest, widest), register) = (graph.lane_bits(), costs.register_bits());
+    let partials = graph
+        .carried
+        .iter()
+        .filter(|carried| matches!(carried.role, Role::Reduction(_) | Role::Selection { .. }))
+        .count();
+    let unroll = cx
+        .option(UNROLL)
+        .min(cx.target().vectors().register_count / 2 / (partials as u32).max(1))
+        .max(1);
+    // Narrow lanes should fill a register, even if the wide ones then need a few more.
+    let filled = (register / narrowest).min(2 * unroll * register / widest);
+    let mut lanes = power_of_two_up_to((unroll * register / widest).max(filled).into());
+    while lanes > filled.max(2) && costs.of_graph(graph, lanes)?.0 > LONG_BODY {
+        lanes /= 2;
+    }
+    lanes = lanes.min(graph.checks.most_lanes.unwrap_or(lanes));
+    if lanes < 2 {
+        return Err(Rejection::Dependence);
+    }
+    let Some(trips) = shape.count.or(body.constant_bound()) else { return Ok(lanes) };
+    lanes = lanes.min(power_of_two_up_to(trips));
+    let whole = [lanes, lanes / 2, lanes / 4]
+        .into_iter()
+        .find(|&fewer| fewer >= filled.min(lanes).max(2) && shape.is_whole(graph, fewer));
+    whole.or((trips >= 8).then_some(lanes)).ok_or(Rejection::FewTrips(trips))
+}
+
+/// Enough for most short trips to end in one step, without making that step slow.
+fn careful_lanes(cx: &Context, costs: Costs, graph: &Graph) -> u32 {
+    let register = costs.register_bits() / graph.lane_bits().0;
+    match cx.option(CAREFUL_LANES) {
+        0 if graph.is_pure() || cx.target().vectors().has_predicates() => register.clamp(32, 64),
+        0 => register.clamp(16, 32),
+        asked => power_of_two_up_to(asked.max(2).into()),
+    }
+}

@@ -1,0 +1,225 @@
+//! What a graph costs on the target, and what the scalar loop does.
+
+use crate::graph::{Graph, Kind, Node, NodeData, Store, Test, Update};
+use crate::{Body, Rejection, Role};
+use passel_sdk::ir::{Function, Opcode, Type};
+use passel_sdk::target::{Cost, Target};
+
+/// Asks the target about vectors of any length, by cutting them into registers.
+#[derive(Clone, Copy)]
+pub struct Costs {
+    pub target: Target,
+}
+
+/// Roughly what each piece costs when a partial vector is stored in pieces of 1, 2, 4... lanes.
+const PIECE: Cost = Cost(5);
+
+impl Costs {
+    pub fn new(target: Target) -> Costs {
+        Costs { target }
+    }
+
+    pub fn register_bits(self) -> u32 {
+        self.target.vectors().preferred_bits
+    }
+
+    /// How many lanes fill a register.
+    pub fn lanes_of(self, lane: Type) -> u32 {
+        (self.register_bits() / lane.bits().max(8)).max(1)
+    }
+
+    /// One operation on `lanes` lanes, which also involves lanes of type `other`.
+    pub fn of(
+        self,
+        opcode: Opcode,
+        lane: Type,
+        other: Type,
+        lanes: u32,
+    ) -> Result<Cost, Rejection> {
+        let at_once = self.lanes_of(lane).min(self.lanes_of(other)).min(lanes.next_power_of_two());
+        let cost = self.target.cost(opcode, lane.by(at_once), other.by(at_once));
+        Ok(cost.ok_or(Rejection::Unsupported(opcode, lane))? * lanes.div_ceil(at_once))
+    }
+
+    fn same(self, opcode: Opcode, lane: Type, lanes: u32) -> Result<Cost, Rejection> {
+        self.of(opcode, lane, lane, lanes)
+    }
+
+    /// Whether it takes no more than a couple of instructions; for a shift, by one amount.
+    pub fn is_cheap(self, opcode: Opcode, lane: Type) -> bool {
+        let ty = lane.by(self.lanes_of(lane));
+        let second = if is_shift(opcode) { lane } else { ty };
+        self.target.cost(opcode, ty, second).is_some_and(|cost| cost <= Cost(6))
+    }
+
+    /// One register's worth of an opcode that adds narrow lanes into wide ones.
+    pub fn of_sum(self, opcode: Opcode, narrow: Type, wide: Type) -> Option<Cost> {
+        self.target.cost(opcode, wide.by(self.lanes_of(wide)), narrow.by(self.lanes_of(narrow)))
+    }
+
+    /// Whether the first lanes of a vector are better stored under a mask than in pieces.
+    pub fn masks_partial_stores(self, lane: Type, lanes: u32) -> bool {
+        self.same(Opcode::MASKED_STORE, lane, lanes)
+            .is_ok_and(|cost| cost <= PIECE * (lanes.ilog2() + 1))
+    }
+
+    pub fn masks_loads(self, lane: Type) -> bool {
+        self.is_cheap(Opcode::MASKED_LOAD, lane)
+    }
+
+    /// How many lanes to compress at a time on their way through a buffer; `None` if the target's
+    /// own compressing store is as good.
+    pub fn staged_lanes(self, lane: Type) -> Option<u32> {
+        let lanes = self.lanes_of(lane);
+        let staged = |at_once: u32| {
+            let piece = self.target.cost(Opcode::COMPRESS, lane.by(at_once), lane.by(at_once))?;
+            Some(((piece + Cost(6)) * (lanes / at_once), at_once))
+        };
+        let (cost, at_once) = (1..=lanes.ilog2())
+            .rev()
+            .filter_map(|log| staged(1 << log))
+            .min_by_key(|&(cost, _)| cost)?;
+        let direct = self.same(Opcode::COMPRESS_STORE, lane, lanes);
+        (!direct.is_ok_and(|direct| direct <= cost + Cost(4))).then_some(at_once)
+    }
+
+    fn compress(self, lane: Type, lanes: u32) -> Result<Cost, Rejection> {
+        let Some(at_once) = self.staged_lanes(lane) else {
+            return self.same(Opcode::COMPRESS_STORE, lane, lanes);
+        };
+        Ok((self.same(Opcode::COMPRESS, lane, at_once)? + Cost(6)) * lanes.div_ceil(at_once))
+    }
+
+    /// One pass of the main loop over `lanes` iterations.
+    pub fn of_graph(self, graph: &Graph, lanes: u32) -> Result<Cost, Rejection> {
+        let mut total = Cost(3);
+        let widest = graph.lane_bits().1;
+        let registers = (lanes * widest).div_ceil(self.register_bits());
+        for (_, data) in graph.nodes.iter() {
+            total += self.of_node(graph, data, lanes * data.width, registers)?;
+        }
+        let lane = |node: Node| graph.nodes[node].lane;
+        for store in &graph.stores {
+            total += match *store {
+                Store::Window { value, mask: None, .. } => {
+                    self.same(Opcode::STORE, lane(value), lanes * graph.nodes[value].width)?
+                }
+                Store::Window { value, .. } => {
+                    self.same(Opcode::MASKED_STORE, lane(value), lanes)?
+                }
+                Store::Compress { value, .. } => self.compress(lane(value), lanes)?,
+                Store::Scatter { ref place, value, .. } => {
+                    self.of(Opcode::SCATTER, lane(value), lane(place.indices), lanes)?
+                }
+            };
+        }
+        total += graph
+            .tests
+            .iter()
+            .map(|test| Cost(if matches!(test, Test::Lanes(_)) { registers + 2 } else { 3 }))
+            .sum();
+        for (carried, update) in graph.carried.iter().zip(&graph.updates) {
+            total += match (&carried.role, update) {
+                (_, &Update::Sum { opcode, operands, lane: wide }) => {
+                    let each = self
+                        .of_sum(opcode, lane(operands[0]), wide)
+                        .ok_or(Rejection::Unsupported(opcode, wide))?;
+                    (each + Cost(1)) * lanes.div_ceil(self.lanes_of(lane(operands[0])))
+                }
+                (Role::Counter(_) | Role::Selection { .. }, _) => Cost(3) * registers,
+                _ => Cost::FREE,
+            };
+        }
+        Ok(total)
+    }
+
+    fn of_node(
+        self,
+        graph: &Graph,
+        data: &NodeData,
+        lanes: u32,
+        registers: u32,
+    ) -> Result<Cost, Rejection> {
+        let (lane, lane_of) = (data.lane, |node: Node| graph.nodes[node].lane);
+        let shuffles = |lane: Type, count: u32| {
+            if lane == Type::I1 {
+                Ok(Cost(4 * count) * registers)
+            } else {
+                Ok(self.same(Opcode::SHUFFLE, lane, lanes)? * count)
+            }
+        };
+        match &data.kind {
+            Kind::Uniform(_) | Kind::Constant(_) | Kind::Partial(_) | Kind::Broadcast { .. } => {
+                Ok(Cost::FREE)
+            }
+            Kind::Ramp(_) => Ok(self.same(Opcode::ADD, lane, lanes)? + Cost(4)),
+            Kind::Op(template, operands) => {
+                let (opcode, first) = (template.opcode, lane_of(operands[0]));
+                let is_uniform = |node: Node| {
+                    matches!(&graph.nodes[node].kind, Kind::Constant(_))
+                        || matches!(&graph.nodes[node].kind, Kind::Uniform(values) if values.len() == 1)
+                };
+                match opcode {
+                    Opcode::ICMP | Opcode::FCMP if first != Type::I1 => {
+                        self.same(opcode, first, lanes)
+                    }
+                    _ if lane == Type::I1 || opcode.is_cast() && first == Type::I1 => {
+                        Ok(Cost(registers))
+                    }
+                    _ if opcode.is_cast() => self.of(opcode, lane, first, lanes),
+                    _ if is_shift(opcode) && is_uniform(operands[1]) => {
+                        let each = self.target.cost(opcode, lane.by(self.lanes_of(lane)), lane);
+                        Ok(each.ok_or(Rejection::Unsupported(opcode, lane))?
+                            * lanes.div_ceil(self.lanes_of(lane)))
+                    }
+                    _ => self.same(opcode, lane, lanes),
+                }
+            }
+            Kind::Lookup { .. } => self.same(Opcode::TABLE_LOOKUP, lane, lanes),
+            Kind::Load { mask: None, .. } => self.same(Opcode::LOAD, lane, lanes),
+            Kind::Load { .. } => self.same(Opcode::MASKED_LOAD, lane, lanes),
+            Kind::Expand { .. } => self.same(Opcode::EXPAND_LOAD, lane, lanes),
+            Kind::Gather { place, .. } => {
+                self.of(Opcode::GATHER, lane, lane_of(place.indices), lanes)
+            }
+            Kind::Pick { source, .. } => shuffles(lane, graph.nodes[*source].width - 1),
+            Kind::Interleave(members) => shuffles(lane, members.len().ilog2()),
+            Kind::Reverse(_) | Kind::Previous { .. } => shuffles(lane, 1),
+        }
+    }
+
+    /// One iteration of the loop as it was written.
+    pub fn of_scalar(self, func: &Function, body: &Body) -> Cost {
+        let mut masks: Vec<_> = body.streams.iter().filter_map(|stream| stream.mask).collect();
+        masks.dedup();
+        let each = |&inst: &_| match func.results(inst).next() {
+            Some(result) if body.inductions.affine(func, result).is_some() => Cost::FREE,
+            Some(result) if func.opcode(inst).is_lanewise() => {
+                let (ty, from) = (func.ty(result), func.ty(func.operands(inst)[0]));
+                self.target.cost(func.opcode(inst), ty, from).unwrap_or(Cost(1))
+            }
+            _ => Cost(2),
+        };
+        // A branch on data is taken to be mispredicted one time in eight.
+        let mispredictions =
+            Cost(self.target.scalars().branch_mispredict.0 / 8) * masks.len().min(2) as u32;
+        (body.insts.iter().map(each).sum::<Cost>() + Cost(1)).max(Cost::cycles(1)) + mispredictions
+    }
+}
+
+fn is_shift(opcode: Opcode) -> bool {
+    matches!(opcode, Opcode::SHL | Opcode::LSHR | Opcode::ASHR | Opcode::ROTL | Opcode::ROTR)
+}
+
+impl Graph {
+    /// The fewest and the most bits that one iteration takes up in any vector.
+    pub fn lane_bits(&self) -> (u32, u32) {
+        let bits = self
+            .nodes
+            .values()
+            .iter()
+            .filter(|data| data.lane != Type::I1)
+            .map(|data| data.lane.bits() * data.width.next_power_of_two());
+        (bits.clone().min().unwrap_or(32), bits.max().unwrap_or(32))
+    }
+}

@@ -1,0 +1,243 @@
+//! Makes the nodes for a body's values, on demand from its exits, stores and carried values.
+
+use super::{Graph, Kind, Node, NodeData, Update};
+use crate::{Body, Carried, Checks, Costs, Rejection, Role};
+use passel_sdk::ir::{Flags, Function, Inst, Opcode, Template, Type, Value, View};
+use passel_sdk::plugin::Context;
+use passel_sdk::table::{Set, Table};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+pub(super) type Bundle = SmallVec<[Value; 2]>;
+pub(super) type Built = Result<Node, Rejection>;
+
+pub(super) struct Grower<'a> {
+    pub cx: &'a Context<'a>,
+    pub costs: Costs,
+    pub func: &'a Function,
+    pub body: &'a Body<'a>,
+    pub graph: Graph,
+    /// The values on which early exits depend.
+    pub decisive: Set<Value>,
+    /// The loads that have nodes.
+    pub loaded: Vec<Inst>,
+    /// Each bundle's node, by the width of its lanes.
+    pub known: FxHashMap<(Bundle, u32), Node>,
+}
+
+pub(super) fn graph(cx: &Context, func: &Function, body: &Body) -> Result<Graph, Rejection> {
+    let graph = Graph {
+        nodes: Table::default(),
+        windows: Vec::new(),
+        stores: Vec::new(),
+        tests: Vec::new(),
+        carried: Carried::all(func, body)?,
+        updates: Vec::new(),
+        checks: Checks::default(),
+    };
+    let (costs, decisive) = (Costs::new(cx.target()), body.exit_slice(func));
+    let mut grower = Grower {
+        cx,
+        costs,
+        func,
+        body,
+        graph,
+        decisive,
+        loaded: Vec::new(),
+        known: FxHashMap::default(),
+    };
+    grower.tests()?;
+    grower.stores()?;
+    for index in 0..grower.graph.carried.len() {
+        let update = grower.update(index)?;
+        grower.graph.updates.push(update);
+    }
+    grower.dependences()?;
+    Ok(grower.graph)
+}
+
+/// The type of a lane that holds a `ty`.
+pub(super) fn lane_of(ty: Type) -> Result<Type, Rejection> {
+    match ty {
+        _ if ty.is_vector() || ty.bits() > 64 || ty == Type::F16 => Err(Rejection::Type(ty)),
+        _ if ty.is_pointer() => Ok(ty.as_int()),
+        _ => Ok(ty),
+    }
+}
+
+impl Grower<'_> {
+    pub fn add(&mut self, kind: Kind, lane: Type, width: u32) -> Node {
+        self.graph.nodes.push(NodeData { kind, lane, width })
+    }
+
+    pub fn lane(&self, node: Node) -> Type {
+        self.graph.nodes[node].lane
+    }
+
+    pub fn op(&mut self, template: impl Into<Template>, operands: &[Node], lane: Type) -> Node {
+        let width = self.graph.nodes[operands[0]].width;
+        self.add(Kind::Op(template.into(), operands.into()), lane, width)
+    }
+
+    /// `opcode node, bits`.
+    pub fn op_constant(
+        &mut self,
+        template: impl Into<Template>,
+        node: Node,
+        bits: u128,
+        lane: Type,
+    ) -> Node {
+        let constant =
+            self.add(Kind::Constant(bits), self.lane(node), self.graph.nodes[node].width);
+        self.op(template, &[node, constant], lane)
+    }
+
+    /// The mask of the iterations in which `condition` is `truth`.
+    pub fn mask(&mut self, condition: Value, truth: bool) -> Built {
+        let mask = self.node(condition)?;
+        Ok(if truth { mask } else { self.op_constant(Opcode::XOR, mask, 1, Type::I1) })
+    }
+
+    pub fn node(&mut self, value: Value) -> Built {
+        self.bundle(&[value])
+    }
+
+    pub fn bundle(&mut self, values: &[Value]) -> Built {
+        let lane = lane_of(self.func.ty(values[0]))?;
+        self.remembered(values, lane, |this| this.grow(values, lane))
+    }
+
+    pub fn remembered(
+        &mut self,
+        values: &[Value],
+        lane: Type,
+        grow: impl FnOnce(&mut Self) -> Built,
+    ) -> Built {
+        let key = (Bundle::from(values), lane.bits());
+        if let Some(&node) = self.known.get(&key) {
+            return Ok(node);
+        }
+        let node = grow(self)?;
+        self.known.insert(key, node);
+        Ok(node)
+    }
+
+    /// The node for invariants or an affine value, cut to `lane`.
+    pub fn leaf(&mut self, values: &[Value], lane: Type) -> Option<Node> {
+        let kind = match *values {
+            _ if values.iter().all(|&value| self.body.is_invariant(self.func, value)) => {
+                Kind::Uniform(values.into())
+            }
+            [value] => Kind::Ramp(self.body.inductions.affine(self.func, value)?),
+            _ => return None,
+        };
+        Some(self.add(kind, lane, values.len() as u32))
+    }
+
+    /// If the values are computed alike: the instruction of the first, and the bundle of each operand.
+    pub fn alike(&self, values: &[Value]) -> Option<(Inst, SmallVec<[Bundle; 3]>)> {
+        let func = self.func;
+        let inst =
+            |&value: &Value| func.def_inst(value).filter(|_| !self.body.is_invariant(func, value));
+        let insts: SmallVec<[Inst; 4]> = values.iter().map(inst).collect::<Option<_>>()?;
+        let shape = |inst: Inst| {
+            let types: SmallVec<[Type; 3]> =
+                func.operands(inst).iter().map(|&operand| func.ty(operand)).collect();
+            (func.opcode(inst), func.template(inst).immediate, types)
+        };
+        let column =
+            |position: usize| insts.iter().map(|&inst| func.operands(inst)[position]).collect();
+        let is_alike = func.opcode(insts[0]).is_lanewise()
+            && insts.iter().all(|&inst| shape(inst) == shape(insts[0]));
+        is_alike.then(|| (insts[0], (0..func.operands(insts[0]).len()).map(column).collect()))
+    }
+
+    fn grow(&mut self, values: &[Value], lane: Type) -> Built {
+        let func = self.func;
+        if let Some(leaf) = self.leaf(values, lane) {
+            return Ok(leaf);
+        } else if let Some(class) = self.byte_class(values)? {
+            return Ok(class);
+        } else if let Some((inst, operands)) = self.alike(values) {
+            return self.lanewise(values, inst, &operands, lane);
+        } else if let Some(loads) = self.loads_side_by_side(values)? {
+            return Ok(loads);
+        }
+        let &[value] = values else {
+            let members = values.iter().map(|&value| self.node(value)).collect::<Result<_, _>>()?;
+            return Ok(self.add(Kind::Interleave(members), lane, values.len() as u32));
+        };
+        match func.def_inst(value) {
+            None => self.carried(value, lane),
+            Some(inst) if func.opcode(inst) == Opcode::INDEX_UPDATE => {
+                Err(Rejection::CounterAsValue)
+            }
+            Some(inst) => {
+                self.load(self.body.stream_of(inst).ok_or(Rejection::Contains(func.opcode(inst)))?)
+            }
+        }
+    }
+
+    fn lanewise(&mut self, values: &[Value], inst: Inst, operands: &[Bundle], lane: Type) -> Built {
+        let func = self.func;
+        // A lane that the scalar loop would not have reached must not be poison.
+        let common =
+            values.iter().fold(func.flags(inst), |flags, &value| flags & func.flags_of(value));
+        let mut template = Template {
+            flags: common.without(Flags::POISONING | Flags::NONZERO),
+            ..func.template(inst)
+        };
+        match func.view(inst) {
+            _ if !values
+                .iter()
+                .filter_map(|&value| func.def_inst(value))
+                .all(|inst| func.can_speculate(inst)) =>
+            {
+                return Err(Rejection::Unsupported(template.opcode, lane));
+            }
+            View::PtrToInt(_) | View::IntToPtr(_) => return self.bundle(&operands[0]),
+            View::Trunc(_) if lane != Type::I1 => return self.low(&operands[0], lane),
+            View::PtrAdd(_) => template.opcode = Opcode::ADD,
+            View::Icmp(compare) => {
+                if let Some(narrow) = self.narrow_compare(compare.cc, operands)? {
+                    return Ok(narrow);
+                }
+            }
+            View::IsConstant(_) => return Err(Rejection::Contains(template.opcode)),
+            _ => {}
+        }
+        let nodes: SmallVec<[Node; 3]> =
+            operands.iter().map(|bundle| self.bundle(bundle)).collect::<Result<_, _>>()?;
+        Ok(self.op(template, &nodes, lane))
+    }
+
+    pub fn carried_index(&self, param: Value) -> Option<usize> {
+        self.graph.carried.iter().position(|carried| carried.param == param)
+    }
+
+    fn carried(&mut self, param: Value, lane: Type) -> Built {
+        let index = self.carried_index(param).ok_or(Rejection::Carried)?;
+        let kind = match self.graph.carried[index].role {
+            Role::Reduction(_) => Kind::Partial(index),
+            Role::Recurrence => {
+                Kind::Previous { index, next: self.node(self.graph.carried[index].next)? }
+            }
+            Role::Counter(_) => return Err(Rejection::CounterAsValue),
+            Role::Selection { .. } => return Err(Rejection::Carried),
+        };
+        Ok(self.add(kind, lane, 1))
+    }
+
+    fn update(&mut self, index: usize) -> Result<Update, Rejection> {
+        let Carried { param, next, role } = self.graph.carried[index].clone();
+        let node = match role {
+            Role::Counter(counter) => self.node(counter.mask)?,
+            Role::Selection { condition, holds_if, .. } => self.mask(condition, holds_if)?,
+            Role::Reduction(_) if let Some(sum) = self.widening_sum(param, next)? => {
+                return Ok(sum);
+            }
+            Role::Reduction(_) | Role::Recurrence => self.node(next)?,
+        };
+        Ok(Update::By(node))
+    }
+}

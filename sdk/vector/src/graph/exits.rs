@@ -1,0 +1,78 @@
+//! The tests that stand for a body's early exits.
+
+use super::Test;
+use super::build::Grower;
+use crate::{Exit, Rejection, Role};
+use passel_sdk::analysis::{Comparison, Linear, Term};
+use passel_sdk::ir::{IntCC, Value, View};
+
+impl Grower<'_> {
+    pub fn tests(&mut self) -> Result<(), Rejection> {
+        let (func, body) = (self.func, self.body);
+        let last = body.early_exits().next_back().map_or(0, |exit| exit.position);
+        if body.streams.iter().any(|stream| stream.is_store() && stream.position < last) {
+            return Err(Rejection::StoreBeforeExit);
+        }
+        for exit in body.early_exits() {
+            let inputs = body.slice(func, [exit.condition], true);
+            let mut carried =
+                self.graph.carried.iter().filter(|carried| inputs.contains(carried.param));
+            let test = if carried.all(|carried| matches!(carried.role, Role::Recurrence)) {
+                Test::Lanes(self.mask(exit.condition, exit.leaves_if)?)
+            } else {
+                self.counter_test(exit.condition, exit.leaves_if).ok_or(Rejection::ExitOnCarried)?
+            };
+            if let Test::Counter { index, .. } = test
+                && let Role::Counter(counter) = self.graph.carried[index].role
+            {
+                self.node(counter.mask)?;
+            }
+            self.check_order(exit)?;
+            self.graph.tests.push(test);
+        }
+        Ok(())
+    }
+
+    /// A test can only use loads that the scalar loop makes before that exit: whether a later one
+    /// happens at all depends on the test.
+    fn check_order(&self, exit: &Exit) -> Result<(), Rejection> {
+        let is_later = |&load: &_| {
+            self.body.stream_of(load).is_some_and(|stream| stream.position > exit.position)
+        };
+        if self.loaded.iter().any(is_later) { Err(Rejection::ExitOnCarried) } else { Ok(()) }
+    }
+
+    /// A comparison of a counter with an invariant, which must hold for `condition` to be `truth`.
+    fn counter_test(&self, condition: Value, truth: bool) -> Option<Test> {
+        let func = self.func;
+        match (func.view_of(condition), truth) {
+            (View::And(op), true) | (View::Or(op), false) => {
+                return self
+                    .counter_test(op.lhs, truth)
+                    .or_else(|| self.counter_test(op.rhs, truth));
+            }
+            (View::Xor(op), _) if func.is_ones(op.rhs) => return self.counter_test(op.lhs, !truth),
+            _ => {}
+        }
+        let test = Comparison::of(func, condition, truth)?;
+        let Comparison { cc, lhs, rhs: bound } =
+            if self.body.is_invariant(func, test.lhs) { test.swapped() } else { test };
+        let sum = Linear::of(func, lhs);
+        let [Term { value, factor: 1, .. }] = sum.terms[..] else { return None };
+        let index = self
+            .graph
+            .carried
+            .iter()
+            .position(|carried| value == carried.param || value == carried.next)?;
+        let rises = matches!(self.graph.carried[index].role, Role::Counter(counter) if (1..=64).contains(&counter.step));
+        let is_simple = func.ty(value) == func.ty(lhs)
+            && func.ty(lhs).bits() >= 32
+            && self.body.is_invariant(func, bound);
+        (rises && is_simple && cc != IntCC::Ne).then_some(Test::Counter {
+            index,
+            offset: sum.constant,
+            cc,
+            bound,
+        })
+    }
+}
