@@ -5,6 +5,7 @@
 
 pub mod abi;
 pub mod analysis;
+pub mod codegen;
 pub mod ir;
 pub mod mir;
 pub mod plugin;

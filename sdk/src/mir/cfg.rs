@@ -200,6 +200,23 @@ impl Loops {
         std::iter::successors(self.innermost(block), |&header| self.parent(header))
     }
 
+    /// The reverse postorder, rearranged so that the blocks of each loop are together.
+    pub fn contiguous_order(&self, cfg: &Cfg) -> Vec<Block> {
+        // For each loop, its own blocks and the headers of the loops directly inside it.
+        let mut members = vec![Vec::new(); self.innermost.len()];
+        let mut pending = Vec::new();
+        for &block in cfg.reverse_postorder.iter().rev() {
+            match if self.is_header(block) { self.parent(block) } else { self.innermost(block) } {
+                Some(owner) => members[owner.index()].push(block),
+                None => pending.push(block),
+            }
+        }
+        std::iter::from_fn(|| {
+            pending.pop().inspect(|block| pending.append(&mut members[block.index()]))
+        })
+        .collect()
+    }
+
     pub fn is_header(&self, block: Block) -> bool {
         self.innermost(block) == Some(block)
     }

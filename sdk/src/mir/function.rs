@@ -276,6 +276,23 @@ impl Function {
         self[block].insts = all.into();
     }
 
+    /// Gives a block of its own to each edge that leaves by a branch and arrives beside other edges,
+    /// so that there is a place for copies on every edge.
+    pub fn split_critical_edges(&mut self) {
+        let cfg = Cfg::new(self);
+        for &from in &cfg.reverse_postorder {
+            if self[from].terminator().opcode == MarkerOp::Jump.opcode() {
+                continue;
+            }
+            for position in 0..self[from].successors.len() {
+                if cfg.predecessors(self[from].successors[position].block).len() > 1 {
+                    let middle = self.split_edge(from, position);
+                    self.order.push(middle);
+                }
+            }
+        }
+    }
+
     pub fn remove_unreachable_blocks(&mut self) {
         let cfg = Cfg::new(self);
         self.order.retain(|&block| cfg.is_reachable(block));

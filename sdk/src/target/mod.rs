@@ -17,7 +17,7 @@ pub use options::{Relocation, StackProtector, TargetOptions, TlsModel};
 use abi_stable::StableAbi;
 use abi_stable::std_types::{ROption, RString, RVec};
 
-use crate::ir::{Opcode, Type};
+use crate::ir::{Function, Inst, Opcode, Template, Type, View};
 use crate::mir::InstructionSet;
 
 /// What a target plugin fills in. `leak_into_prefix` turns it into the [`Target`] that everyone reads.
@@ -43,6 +43,8 @@ pub struct TargetDescription {
     pub private: [u64; 4],
     /// Call [`Target::cost`].
     pub cost_hook: extern "C" fn(Target, Opcode, Type, Type) -> ROption<Cost>,
+    /// Call [`Target::selects`].
+    pub selects_hook: extern "C" fn(Target, Template, Type, Type) -> bool,
     /// Call [`Target::is_legal_address`].
     #[sabi(last_prefix_field)]
     pub address_hook: extern "C" fn(Target, AddressMode, Type) -> bool,
@@ -63,9 +65,46 @@ impl Target {
     /// | shifts | the data | the amount: a scalar if it is the same in all lanes |
     /// | gather, scatter | the data | the indices |
     /// | reductions, lane extraction, mask queries | the vector or mask | the same |
+    /// | shuffle, concat, extract_part, dot_pairs, sum_abs_diff | the result | the source |
+    /// | atomic_rmw | the data | the same, or `void` if the old value is unused |
     /// | anything else | the result | the same |
     pub fn cost(self, opcode: Opcode, ty: Type, second: Type) -> Option<Cost> {
         self.cost_hook()(self, opcode, ty, second).into_option()
+    }
+
+    /// Whether instruction selection takes the operation as it is. Legalization expands all others,
+    /// whatever their cost. The types are those of [`Target::cost`], and fit registers.
+    pub fn selects(self, template: Template, ty: Type, second: Type) -> bool {
+        self.selects_hook()(self, template, ty, second)
+    }
+
+    /// The two types with which to ask about `inst`. Both are `void` if it has no type that matters.
+    pub fn query_types(func: &Function, inst: Inst) -> (Type, Type) {
+        use Opcode as O;
+        let operand = |position: usize| func.ty(func.operands(inst)[position]);
+        let result = func.results(inst).next().map_or(Type::VOID, |result| func.ty(result));
+        match func.opcode(inst) {
+            O::CALL | O::ASM | O::CUSTOM => (Type::VOID, Type::VOID),
+            O::STORE | O::MASKED_STORE | O::COMPRESS_STORE => (operand(1), operand(1)),
+            O::ICMP | O::FCMP | O::REDUCE | O::EXTRACT_LANE => (operand(0), operand(0)),
+            O::MASK_ANY | O::MASK_ALL | O::MASK_COUNT | O::MASK_FIRST | O::MASK_BITS => {
+                (operand(0), operand(0))
+            }
+            O::SHUFFLE | O::CONCAT | O::EXTRACT_PART | O::DOT_PAIRS | O::SUM_ABS_DIFF => {
+                (result, operand(0))
+            }
+            O::GATHER => (result, operand(1)),
+            O::SCATTER => (operand(2), operand(1)),
+            O::ATOMIC_RMW if func.use_count(func.result(inst)) == 0 => (result, Type::VOID),
+            O::SHL | O::LSHR | O::ASHR => {
+                let amount = func.operands(inst)[1];
+                let is_uniform = func.const_bits(amount).is_some()
+                    || matches!(func.view_of(amount), View::Splat(_));
+                (result, if is_uniform { result.lane() } else { result })
+            }
+            opcode if opcode.is_cast() => (result, operand(0)),
+            _ => (result, result),
+        }
     }
 
     /// Whether a load or store of `accessed` can compute this address for free.

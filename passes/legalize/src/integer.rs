@@ -1,0 +1,423 @@
+//! Integer operations in terms of simpler ones, for scalars and vectors alike, and the scalar forms
+//! of masked and atomic operations.
+
+use passel_sdk::ir::operands::{AtomicRmw, Binary};
+use passel_sdk::ir::{
+    AtomicOp, Builder, Flags, Function, Inst, IntCC, Opcode, Ordering, Type, Value, View,
+};
+
+use crate::legalizer::{Legalizer, Outcome, call, open_gap};
+
+pub fn expand(legalizer: &Legalizer, func: &mut Function, inst: Inst) -> Option<Outcome> {
+    match func.view(inst) {
+        View::AtomicRmw(rmw) => return Some(exchange_loop(func, inst, rmw).into()),
+        View::MaskedLoad(load) | View::ExpandLoad(load) => {
+            let ty = func.ty(load.fallback);
+            return Some(only_if(func, inst, load.mask, &[load.fallback], |b| {
+                Some(b.load(ty, load.address, load.access))
+            }));
+        }
+        View::MaskedStore(store) | View::CompressStore(store) => {
+            return Some(only_if(func, inst, store.mask, &[], |b| {
+                b.store(store.address, store.value, store.access);
+                None
+            }));
+        }
+        _ => {}
+    }
+    let b = &mut func.before(inst);
+    let ty = b.operands(inst).first().map(|&value| b.ty(value))?;
+    if ty == Type::I1
+        && let Some(outcome) = scalar_mask(b, inst)
+    {
+        return Some(outcome);
+    }
+    let is_narrow = !ty.is_vector() && ty.is_int() && ty.bits() < 32;
+    if is_narrow
+        && (ty == Type::I1 || !is_min_or_max(b.opcode(inst)))
+        && let Some(outcome) = promote(b, inst, Type::I32)
+    {
+        return Some(outcome);
+    }
+    by_identity(legalizer, b, inst).or_else(|| divide_by_call(b, inst).map(Outcome::from))
+}
+
+fn is_min_or_max(opcode: Opcode) -> bool {
+    matches!(opcode, Opcode::SMIN | Opcode::SMAX | Opcode::UMIN | Opcode::UMAX)
+}
+
+/// Runs the code that `body` builds only if `condition` holds. Its value, if it gives one, is merged
+/// with `otherwise`.
+fn only_if(
+    func: &mut Function,
+    inst: Inst,
+    condition: Value,
+    otherwise: &[Value],
+    body: impl FnOnce(&mut Builder) -> Option<Value>,
+) -> Outcome {
+    let location = func.location(inst);
+    let (head, join) = open_gap(func, inst);
+    let merged = otherwise.iter().map(|&value| func.add_param(join, func.ty(value))).collect();
+    let arm = func.add_block_before(join);
+    let mut b = func.at_end(head);
+    b.located(location).branch_with(condition, (arm, &[]), (join, otherwise));
+    b.switch_to(arm);
+    let value = body(&mut b);
+    b.jump(join, value.as_slice());
+    Outcome::Values(merged)
+}
+
+/// The mask operations on a mask of one lane.
+fn scalar_mask(b: &mut Builder, inst: Inst) -> Option<Outcome> {
+    let ty = b.ty(b.results(inst).next()?);
+    Some(Outcome::from(match b.view(inst) {
+        View::MaskAny(mask) | View::MaskAll(mask) | View::MaskCast(mask) => mask.operand,
+        View::MaskCount(mask) | View::MaskBits(mask) => b.resize(ty, mask.operand, false),
+        View::MaskFirst(mask) | View::MaskBefore(mask) => {
+            let is_inactive = b.not(mask.operand);
+            b.resize(ty, is_inactive, false)
+        }
+        _ => return None,
+    }))
+}
+
+fn exchange_loop(func: &mut Function, inst: Inst, rmw: AtomicRmw) -> Value {
+    let (ty, location) = (func.ty(rmw.value), func.location(inst));
+    let (head, done) = open_gap(func, inst);
+    let retry = func.add_block_before(done);
+    let old = func.add_param(retry, ty);
+    let mut b = func.at_end(head);
+    let first = b.located(location).load(
+        ty,
+        rmw.address,
+        passel_sdk::ir::Access { ordering: Ordering::Relaxed, ..rmw.access },
+    );
+    b.jump(retry, &[first]);
+    b.switch_to(retry);
+    let new = match rmw.op {
+        AtomicOp::Exchange => rmw.value,
+        AtomicOp::Add => {
+            b.binary(if ty.is_float() { Opcode::FADD } else { Opcode::ADD }, old, rmw.value)
+        }
+        AtomicOp::Sub => {
+            b.binary(if ty.is_float() { Opcode::FSUB } else { Opcode::SUB }, old, rmw.value)
+        }
+        AtomicOp::And => b.and(old, rmw.value),
+        AtomicOp::Or => b.or(old, rmw.value),
+        AtomicOp::Xor => b.xor(old, rmw.value),
+        AtomicOp::Nand => {
+            let both = b.and(old, rmw.value);
+            b.not(both)
+        }
+    };
+    let (seen, is_done) = b.cmpxchg(rmw.address, old, new, rmw.access);
+    b.branch_with(is_done, (done, &[]), (retry, &[seen]));
+    seen
+}
+
+/// Does the operation in lanes of type `wide`, at least twice as wide, and narrows the result.
+pub fn promote(b: &mut Builder, inst: Inst, wide: Type) -> Option<Outcome> {
+    use Opcode as O;
+    let (opcode, template) = (b.opcode(inst), b.template(inst));
+    let is_signed = match b.view(inst) {
+        View::Icmp(compare) => compare.cc.is_signed(),
+        View::Rotl(_) | View::Rotr(_) => return None,
+        _ if opcode.is_int_binary() || opcode.is_int_unary() || opcode.is_overflow_check() => {
+            matches!(
+                opcode,
+                O::SMULH
+                    | O::SDIV
+                    | O::SREM
+                    | O::ASHR
+                    | O::SMIN
+                    | O::SMAX
+                    | O::SADD_SAT
+                    | O::SSUB_SAT
+                    | O::ABS
+            ) || matches!(opcode, O::SADD_OVERFLOW | O::SSUB_OVERFLOW | O::SMUL_OVERFLOW)
+        }
+        _ => return None,
+    };
+    let narrow_operands = b.operands(inst).to_vec();
+    let ty = b.ty(narrow_operands[0]);
+    let (wide, bits) = (ty.with_lane(wide), i64::from(ty.lane_bits()));
+    let added_bits = i64::from(wide.lane_bits()) - bits;
+    let operands: Vec<Value> =
+        narrow_operands.into_iter().map(|operand| b.resize(wide, operand, is_signed)).collect();
+    let result = match opcode {
+        O::ICMP => return Some(b.value(template, &operands, b.ty(b.result(inst))).into()),
+        O::SMULH | O::UMULH => {
+            let product = b.mul(operands[0], operands[1]);
+            b.binary_imm(O::LSHR, product, bits)
+        }
+        O::SADD_SAT | O::SSUB_SAT | O::UADD_SAT | O::USUB_SAT => {
+            let exact = b.binary(
+                if matches!(opcode, O::SADD_SAT | O::UADD_SAT) { O::ADD } else { O::SUB },
+                operands[0],
+                operands[1],
+            );
+            let least = if is_signed { -1 << (bits - 1) } else { 0 };
+            let raised = b.binary_imm(O::SMAX, exact, least);
+            b.binary_imm(O::SMIN, raised, least + ((1 << bits) - 1))
+        }
+        O::CLZ => {
+            let count = b.flagged(template.flags).clz(operands[0]);
+            b.binary_imm(O::SUB, count, added_bits)
+        }
+        O::CTZ => {
+            let stopped = b.binary_imm(O::OR, operands[0], 1 << bits);
+            b.flagged(Flags::NONZERO).ctz(stopped)
+        }
+        O::BSWAP | O::BITREVERSE => {
+            let reversed = b.value(opcode, &operands, wide);
+            b.binary_imm(O::LSHR, reversed, added_bits)
+        }
+        _ if opcode.is_overflow_check() => {
+            let exact = b.binary(unchecked(opcode), operands[0], operands[1]);
+            let wrapped = b.trunc(ty, exact);
+            let restored = b.resize(wide, wrapped, is_signed);
+            return Some((wrapped, b.icmp(IntCC::Ne, exact, restored)).into());
+        }
+        _ => b.value(opcode, &operands, wide),
+    };
+    Some(b.trunc(ty, result).into())
+}
+
+fn unchecked(opcode: Opcode) -> Opcode {
+    match opcode {
+        Opcode::SADD_OVERFLOW | Opcode::UADD_OVERFLOW => Opcode::ADD,
+        Opcode::SSUB_OVERFLOW | Opcode::USUB_OVERFLOW => Opcode::SUB,
+        _ => Opcode::MUL,
+    }
+}
+
+/// All ones in each negative lane.
+fn sign_mask(b: &mut Builder, value: Value) -> Value {
+    let top = b.ty(value).lane_bits() - 1;
+    b.binary_imm(Opcode::ASHR, value, top.into())
+}
+
+/// A constant with `pattern`, of `period` bits, repeated through each lane.
+fn repeated(b: &mut Builder, ty: Type, pattern: u128, period: u32) -> Value {
+    b.constant(ty, pattern * (u128::MAX / (u128::MAX >> (128 - period))))
+}
+
+/// Swaps each run of `run` bits with its neighbour.
+fn swap_runs(b: &mut Builder, value: Value, run: u32) -> Value {
+    let mask = repeated(b, b.ty(value), (1 << run) - 1, 2 * run);
+    let (low, high) = (b.and(value, mask), b.binary_imm(Opcode::LSHR, value, run.into()));
+    let (raised, lowered) = (b.binary_imm(Opcode::SHL, low, run.into()), b.and(high, mask));
+    b.or(raised, lowered)
+}
+
+/// Whether a signed sum or difference wrapped, in the sign of the result.
+fn signed_overflow(
+    b: &mut Builder,
+    opcode: Opcode,
+    Binary { lhs, rhs }: Binary,
+    wrapped: Value,
+) -> Value {
+    let changed = b.xor(lhs, wrapped);
+    let other = if opcode == Opcode::ADD { b.xor(rhs, wrapped) } else { b.xor(lhs, rhs) };
+    let both = b.and(changed, other);
+    b.icmp_imm(IntCC::Slt, both, 0)
+}
+
+/// Expands an operation by an identity that holds at any width, in scalars and in lanes.
+pub fn by_identity(legalizer: &Legalizer, b: &mut Builder, inst: Inst) -> Option<Outcome> {
+    use Opcode as O;
+    let (opcode, ty) = (b.opcode(inst), b.ty(b.results(inst).next()?));
+    let bits = ty.lane_bits();
+    let value = match b.view(inst) {
+        View::Smin(pair) | View::Smax(pair) | View::Umin(pair) | View::Umax(pair) => {
+            let is_signed = matches!(opcode, O::SMIN | O::SMAX);
+            let cc = if matches!(opcode, O::SMIN | O::UMIN) { IntCC::Slt } else { IntCC::Sgt };
+            let keeps_left = b.icmp(if is_signed { cc } else { cc.unsigned() }, pair.lhs, pair.rhs);
+            b.select(keeps_left, pair.lhs, pair.rhs)
+        }
+        View::Abs(abs) => {
+            let sign = sign_mask(b, abs.operand);
+            let flipped = b.xor(abs.operand, sign);
+            b.sub(flipped, sign)
+        }
+        View::Rotl(rotate) | View::Rotr(rotate) => {
+            let (forward, backward) =
+                if opcode == O::ROTL { (O::SHL, O::LSHR) } else { (O::LSHR, O::SHL) };
+            let counts = match b.const_int(rotate.rhs) {
+                Some(count) => [count, count.wrapping_neg()]
+                    .map(|count| b.int(ty, count & i64::from(bits - 1))),
+                None => [rotate.rhs, b.neg(rotate.rhs)]
+                    .map(|count| b.binary_imm(O::AND, count, (bits - 1).into())),
+            };
+            let (moved, wrapped) = (
+                b.binary(forward, rotate.lhs, counts[0]),
+                b.binary(backward, rotate.lhs, counts[1]),
+            );
+            b.or(moved, wrapped)
+        }
+        View::UaddSat(pair) => {
+            let room = b.not(pair.rhs);
+            let limited = b.umin(pair.lhs, room);
+            b.add(limited, pair.rhs)
+        }
+        View::UsubSat(pair) => {
+            let larger = b.umax(pair.lhs, pair.rhs);
+            b.sub(larger, pair.rhs)
+        }
+        View::SaddSat(pair) | View::SsubSat(pair) => {
+            let exact = if opcode == O::SADD_SAT { O::ADD } else { O::SUB };
+            let wrapped = b.binary(exact, pair.lhs, pair.rhs);
+            let overflowed = signed_overflow(b, exact, pair, wrapped);
+            let (sign, greatest) = (sign_mask(b, pair.lhs), b.constant(ty, (1 << (bits - 1)) - 1));
+            let limit = b.xor(sign, greatest);
+            b.select(overflowed, limit, wrapped)
+        }
+        View::Uavg(pair) => {
+            let (either, differing) = (b.or(pair.lhs, pair.rhs), b.xor(pair.lhs, pair.rhs));
+            let half = b.binary_imm(O::LSHR, differing, 1);
+            b.sub(either, half)
+        }
+        View::Popcount(count) => count_bits(legalizer, b, count.operand),
+        View::Ctz(count) => {
+            let (less, zeros) = (b.binary_imm(O::ADD, count.operand, -1), b.not(count.operand));
+            let trailing = b.and(less, zeros);
+            b.popcount(trailing)
+        }
+        View::Clz(count) => {
+            let smeared = (0..bits.ilog2()).fold(count.operand, |value, step| {
+                let shifted = b.binary_imm(O::LSHR, value, 1 << step);
+                b.or(value, shifted)
+            });
+            let leading = b.not(smeared);
+            b.popcount(leading)
+        }
+        View::Bswap(swap) => {
+            (3..bits.ilog2()).fold(swap.operand, |value, step| swap_runs(b, value, 1 << step))
+        }
+        View::Bitreverse(reverse) => {
+            let bytes = if bits > 8 { b.bswap(reverse.operand) } else { reverse.operand };
+            [4, 2, 1].into_iter().fold(bytes, |value, run| swap_runs(b, value, run))
+        }
+        View::Smulh(pair) => [(pair.lhs, pair.rhs), (pair.rhs, pair.lhs)].into_iter().fold(
+            b.umulh(pair.lhs, pair.rhs),
+            |high, (this, other)| {
+                let sign = sign_mask(b, this);
+                let correction = b.and(sign, other);
+                b.sub(high, correction)
+            },
+        ),
+        View::Umulh(pair) => high_product(b, pair),
+        View::UaddOverflow(pair)
+        | View::UsubOverflow(pair)
+        | View::SaddOverflow(pair)
+        | View::SsubOverflow(pair)
+        | View::UmulOverflow(pair)
+        | View::SmulOverflow(pair) => {
+            let wrapped = b.binary(unchecked(opcode), pair.lhs, pair.rhs);
+            let overflowed = match opcode {
+                O::UADD_OVERFLOW => b.icmp(IntCC::Ult, wrapped, pair.lhs),
+                O::USUB_OVERFLOW => b.icmp(IntCC::Ult, pair.lhs, pair.rhs),
+                O::SADD_OVERFLOW | O::SSUB_OVERFLOW => {
+                    signed_overflow(b, unchecked(opcode), pair, wrapped)
+                }
+                _ => {
+                    let is_signed = opcode == O::SMUL_OVERFLOW;
+                    let high =
+                        b.binary(if is_signed { O::SMULH } else { O::UMULH }, pair.lhs, pair.rhs);
+                    let extension = if is_signed { sign_mask(b, wrapped) } else { b.zero(ty) };
+                    b.icmp(IntCC::Ne, high, extension)
+                }
+            };
+            return Some((wrapped, overflowed).into());
+        }
+        View::IndexUpdate(update) => {
+            let count = b.mask_count(ty.as_int(), update.mask);
+            let distance = match b.const_int(update.step) {
+                Some(1) => count,
+                Some(step @ 2..) if step.count_ones() == 1 => {
+                    b.binary_imm(O::SHL, count, step.ilog2().into())
+                }
+                _ => b.mul(count, update.step),
+            };
+            b.binary(if ty.is_pointer() { O::PTRADD } else { O::ADD }, update.index, distance)
+        }
+        View::Compress(masked) | View::Expand(masked) if !ty.is_vector() => masked.vector,
+        View::MaskPrefix(count) if !ty.is_vector() => b.icmp_imm(IntCC::Ne, count.operand, 0),
+        View::MaskFromBits(bits) if !ty.is_vector() => b.resize(ty, bits.operand, false),
+        _ => return None,
+    };
+    Some(value.into())
+}
+
+fn count_bits(legalizer: &Legalizer, b: &mut Builder, value: Value) -> Value {
+    let ty = b.ty(value);
+    let mut sums = value;
+    for run in (0..ty.lane_bits().ilog2()).map(|step| 1 << step) {
+        if run == 8 && !ty.is_vector() && legalizer.selects(Opcode::MUL, ty) {
+            let ones = repeated(b, ty, 1, 8);
+            let total = b.mul(sums, ones);
+            return b.binary_imm(Opcode::LSHR, total, (ty.bits() - 8).into());
+        }
+        let (mask, shifted) = (
+            repeated(b, ty, (1 << run) - 1, 2 * run),
+            b.binary_imm(Opcode::LSHR, sums, run.into()),
+        );
+        sums = if run < 4 {
+            let (even, odd) = (b.and(sums, mask), b.and(shifted, mask));
+            b.add(even, odd)
+        } else {
+            // The counts are too small by now to carry into their neighbours.
+            let sum = b.add(sums, shifted);
+            b.and(sum, mask)
+        };
+    }
+    sums
+}
+
+/// Long multiplication in digits of half the width.
+fn high_product(b: &mut Builder, pair: Binary) -> Value {
+    let ty = b.ty(pair.lhs);
+    let (half, mask) =
+        (i64::from(ty.lane_bits() / 2), b.constant(ty, (1 << (ty.lane_bits() / 2)) - 1));
+    let digits =
+        |b: &mut Builder, value| (b.and(value, mask), b.binary_imm(Opcode::LSHR, value, half));
+    let multiply_add = |b: &mut Builder, lhs, rhs, addend| {
+        let product = b.mul(lhs, rhs);
+        b.add(product, addend)
+    };
+    let (left, right) = (digits(b, pair.lhs), digits(b, pair.rhs));
+    let lowest = b.mul(left.0, right.0);
+    let carry = digits(b, lowest).1;
+    let first = multiply_add(b, left.1, right.0, carry);
+    let first = digits(b, first);
+    let second = multiply_add(b, left.0, right.1, first.0);
+    let (carry, highest) = (digits(b, second).1, multiply_add(b, left.1, right.1, first.1));
+    b.add(highest, carry)
+}
+
+/// The letters by which libgcc's routines name a type.
+pub fn mode(ty: Type) -> &'static str {
+    match ty {
+        Type::I64 => "di",
+        Type::I128 => "ti",
+        Type::F16 => "hf",
+        Type::F32 => "sf",
+        Type::F64 => "df",
+        Type::F80 => "xf",
+        Type::F128 => "tf",
+        _ => "si",
+    }
+}
+
+fn divide_by_call(b: &mut Builder, inst: Inst) -> Option<Value> {
+    let (name, pair) = match b.view(inst) {
+        View::Sdiv(pair) => ("div", pair),
+        View::Udiv(pair) => ("udiv", pair),
+        View::Srem(pair) => ("mod", pair),
+        View::Urem(pair) => ("umod", pair),
+        View::Mul(pair) => ("mul", pair),
+        _ => return None,
+    };
+    let ty = b.ty(pair.lhs);
+    Some(call(b, &format!("__{name}{}3", mode(ty)), &[pair.lhs, pair.rhs], ty))
+}

@@ -1,0 +1,240 @@
+//! The walk over a function, and the record of which values were split.
+
+use passel_sdk::ir::text::print_inst;
+use passel_sdk::ir::{Block, Builder, Function, Inst, Opcode, Type, Value, ValueDef, View};
+use passel_sdk::plugin::{Context, Error};
+use passel_sdk::table::Handle;
+use passel_sdk::target::Target;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::{bytes, float, integer, switch, wide};
+
+/// What took the place of an instruction.
+pub enum Outcome {
+    /// These values, one for each result.
+    Values(SmallVec<[Value; 2]>),
+    /// The low and the high half of its first result, and its second result if it has one.
+    Halves(Value, Value, Option<Value>),
+    /// The instruction was changed or removed where it stood.
+    Done,
+}
+
+impl Outcome {
+    /// For an instruction without results.
+    pub fn nothing() -> Self {
+        Self::Values(SmallVec::new())
+    }
+}
+
+impl From<Value> for Outcome {
+    fn from(value: Value) -> Self {
+        Self::Values([value][..].into())
+    }
+}
+
+impl From<(Value, Value)> for Outcome {
+    fn from(values: (Value, Value)) -> Self {
+        Self::Values(SmallVec::from_buf(values.into()))
+    }
+}
+
+pub struct Legalizer {
+    pub target: Target,
+    /// The halves of each value that is too wide. Its own definition stays until the end.
+    halves: FxHashMap<Value, (Value, Value)>,
+    /// Each parameter that was split, with its halves, the wider ones first.
+    split_params: Vec<(Value, Value, Value)>,
+    split_insts: Vec<Inst>,
+}
+
+pub fn run(cx: &mut Context, func: &mut Function) -> Result<(), Error> {
+    let mut legalizer = Legalizer {
+        target: cx.target(),
+        halves: FxHashMap::default(),
+        split_params: Vec::new(),
+        split_insts: Vec::new(),
+    };
+    resolve_guards(func);
+    func.remove_unreachable_blocks();
+    let mut pending = Vec::new();
+    let mut known_blocks = func.block_table(()).len();
+    let order = func.reverse_postorder();
+    order.iter().for_each(|&block| legalizer.split_params(func, block));
+    for block in order {
+        pending.extend(func.insts_backward(block));
+        while let Some(inst) = pending.pop() {
+            if func.is_removed(inst) || legalizer.is_legal(func, inst) {
+                continue;
+            }
+            let first_new = func.inst_table(()).len();
+            let Some(outcome) = legalizer.expand(func, inst) else {
+                let text = print_inst(cx.declarations(), func, inst);
+                return Err(Error::at(
+                    func.location(inst),
+                    format!("this target has no code for `{text}`"),
+                ));
+            };
+            legalizer.replace(func, inst, outcome);
+            let blocks =
+                std::mem::replace(&mut known_blocks, func.block_table(()).len())..known_blocks;
+            blocks.for_each(|index| legalizer.split_params(func, Block::new(index)));
+            pending.extend((first_new..func.inst_table(()).len()).rev().map(Inst::new));
+        }
+    }
+    legalizer.finish(func);
+    Ok(())
+}
+
+/// A guard that no pass resolved takes the original code.
+fn resolve_guards(func: &mut Function) {
+    let guards = func.blocks().filter_map(|block| match func.view(func.terminator(block)) {
+        View::Guard(guard) => Some(guard.original),
+        _ => None,
+    });
+    guards.collect::<Vec<_>>().into_iter().for_each(|edge| func.keep_only_edge(edge));
+}
+
+impl Legalizer {
+    /// Whether a value of this type needs more than one register.
+    pub fn is_wide(&self, ty: Type) -> bool {
+        !ty.is_vector() && ty.is_int() && ty.bits() > self.target.scalars().register_bits
+    }
+
+    pub fn half_type(&self, ty: Type) -> Type {
+        if ty.is_vector() { ty.with_lanes(ty.lanes() / 2) } else { Type::int(ty.bits() / 2) }
+    }
+
+    /// Whether the target has code of its own for a plain operation on one type.
+    pub fn selects(&self, opcode: Opcode, ty: Type) -> bool {
+        !self.is_wide(ty) && self.target.selects(opcode.into(), ty, ty)
+    }
+
+    fn touches_wide(&self, func: &Function, inst: Inst) -> bool {
+        func.operands(inst)
+            .iter()
+            .copied()
+            .chain(func.results(inst))
+            .any(|value| self.is_wide(func.ty(value)))
+    }
+
+    fn is_legal(&self, func: &Function, inst: Inst) -> bool {
+        match func.opcode(inst) {
+            Opcode::JUMP | Opcode::BRANCH => true,
+            Opcode::SWITCH => switch::is_table(func, inst),
+            _ if self.touches_wide(func, inst) => false,
+            _ => {
+                let (ty, second) = Target::query_types(func, inst);
+                self.target.selects(func.template(inst), ty, second)
+            }
+        }
+    }
+
+    fn expand(&mut self, func: &mut Function, inst: Inst) -> Option<Outcome> {
+        let (ty, second) = Target::query_types(func, inst);
+        match func.opcode(inst) {
+            Opcode::SWITCH => Some(switch::lower(self, func, inst)),
+            Opcode::RESTRICT_SCOPE => Some(Outcome::nothing()),
+            Opcode::IS_CONSTANT => Some(func.bool(false).into()),
+            Opcode::MEMCPY | Opcode::MEMMOVE | Opcode::MEMSET => {
+                bytes::expand(self, &mut func.before(inst), inst)
+            }
+            Opcode::CALL | Opcode::RETURN => wide::split_call(self, &mut func.before(inst), inst),
+            _ if ty.is_float() || second.is_float() => {
+                float::expand(self, &mut func.before(inst), inst)
+                    .or_else(|| wide::split(self, &mut func.before(inst), inst))
+                    .or_else(|| integer::expand(self, func, inst))
+            }
+            _ if self.touches_wide(func, inst) => wide::split(self, &mut func.before(inst), inst)
+                .or_else(|| integer::expand(self, func, inst)),
+            _ => integer::expand(self, func, inst),
+        }
+    }
+
+    fn replace(&mut self, func: &mut Function, inst: Inst, outcome: Outcome) {
+        match outcome {
+            Outcome::Values(values) => {
+                func.results(inst).zip(values).for_each(|(old, new)| func.replace_uses(old, new));
+                func.remove_inst(inst);
+            }
+            Outcome::Halves(low, high, second) => {
+                func.results(inst)
+                    .skip(1)
+                    .zip(second)
+                    .for_each(|(old, new)| func.replace_uses(old, new));
+                self.record_halves(func.result(inst), low, high);
+                self.split_insts.push(inst);
+            }
+            Outcome::Done => {}
+        }
+    }
+
+    pub fn record_halves(&mut self, value: Value, low: Value, high: Value) {
+        self.halves.insert(value, (low, high));
+    }
+
+    /// The low and the high half of a wide value.
+    pub fn halves(&self, b: &mut Builder, value: Value) -> (Value, Value) {
+        let half = self.half_type(b.ty(value));
+        match b.def(value) {
+            ValueDef::Undef => (b.undef(half), b.undef(half)),
+            ValueDef::Bits(bits) => (b.constant(half, bits), b.constant(half, bits >> half.bits())),
+            _ => self.halves[&value],
+        }
+    }
+
+    /// Adds a parameter for each half of a wide one. Their arguments follow when all is split.
+    fn split_params(&mut self, func: &mut Function, block: Block) {
+        let mut position = 0;
+        while let Some(&param) = func.params(block).get(position) {
+            position += 1;
+            if self.is_wide(func.ty(param)) {
+                let half = self.half_type(func.ty(param));
+                let [low, high] = [(); 2]
+                    .map(|()| func.add_merged_param(block, half, |func, _| func.undef(half)));
+                self.record_halves(param, low, high);
+                self.split_params.push((param, low, high));
+            }
+        }
+    }
+
+    fn finish(self, func: &mut Function) {
+        let position = |func: &Function, param| match func.def(param) {
+            ValueDef::Param(_, position) => position,
+            _ => unreachable!("it is a parameter"),
+        };
+        for &(param, low, high) in &self.split_params {
+            for (edge, argument) in func.incoming_values(param).collect::<Vec<_>>() {
+                let halves = self.halves(&mut func.at_end(func.source(edge)), argument);
+                func.set_argument(edge, position(func, low), halves.0);
+                func.set_argument(edge, position(func, high), halves.1);
+            }
+        }
+        let mut blocks: Vec<Block> =
+            self.split_params.iter().filter_map(|&(param, ..)| func.def_block(param)).collect();
+        blocks.dedup();
+        blocks.into_iter().for_each(|block| {
+            func.retain_params(block, |func, param| !self.is_wide(func.ty(param)))
+        });
+        self.split_insts.iter().for_each(|&inst| func.remove_inst(inst));
+        func.remove_unreachable_blocks();
+    }
+}
+
+/// Opens a gap in the control flow just before `inst`. Returns the block that now ends without a
+/// terminator, and the new one that starts with `inst`.
+pub fn open_gap(func: &mut Function, inst: Inst) -> (Block, Block) {
+    (func.block_of(inst), func.split_block(inst))
+}
+
+/// The result of a runtime routine.
+pub fn call(b: &mut Builder, name: &str, arguments: &[Value], result: Type) -> Value {
+    let call = b.call_runtime(name, arguments, &[result]);
+    b.result(call)
+}
+
+/// The address of a new slot that holds `bytes` bytes.
+pub fn scratch(b: &mut Builder, bytes: u32) -> Value {
+    let slot = b.add_slot(bytes.into(), bytes.next_power_of_two().min(16));
+    b.slot_address(slot)
+}

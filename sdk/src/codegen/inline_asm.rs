@@ -1,0 +1,208 @@
+//! Extended inline assembly: turns constraints into operands that the register allocator understands.
+
+use super::select::Selector;
+use crate::ir::{self, Type, Value, View};
+use crate::mir::generic::{Assembly, AssemblyOp};
+use crate::mir::{
+    Address, Bank, Function, Immediate, Operand, Reg, RegSet, Role, SlotKind, Source,
+};
+use crate::plugin::Error;
+
+/// What one constraint letter allows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Constraint {
+    Bank(Bank),
+    Fixed(Reg),
+    /// One of the first so many registers of a bank.
+    Below(Bank, usize),
+    Memory,
+    Immediate,
+}
+
+/// What a target adds to inline assembly.
+pub trait AsmSelector<'a>: Selector<'a> {
+    /// The meaning of the target's own constraint at the start of `letters`, and its length.
+    fn constraint(&self, letters: &str) -> Option<(Constraint, usize)>;
+
+    /// The register that a clobber or a register variable names. `Some(None)` is one that the
+    /// compiler never keeps a value in.
+    fn named_register(&self, name: &str) -> Option<Option<Reg>>;
+
+    /// The pointer `value` as a memory operand.
+    fn asm_address(&mut self, value: Value) -> Address;
+
+    /// `value` as an immediate, if it is known by link time.
+    fn asm_immediate(&mut self, value: Value) -> Option<Immediate>;
+
+    /// Copies a value of `ty` to a register of `bank`, unless it is in one.
+    fn move_to_bank(&mut self, reg: Reg, ty: Type, bank: Bank) -> Reg;
+
+    fn store_temporary(&mut self, address: Address, value: Value);
+}
+
+/// Everything that a constraint allows, over all its alternatives.
+fn choices<'a>(
+    selector: &impl AsmSelector<'a>,
+    constraint: &str,
+) -> Result<Vec<Constraint>, Error> {
+    let mut choices = Vec::new();
+    let mut rest = constraint;
+    while let Some(letter) = rest.chars().next() {
+        let mut length = letter.len_utf8();
+        match letter {
+            '=' | '+' | '&' | '%' | '*' | ',' | '?' | '!' | ' ' | '0'..='9' => {}
+            'r' | 'p' => choices.push(Constraint::Bank(Bank::INTEGER)),
+            'm' | 'o' | 'V' | '<' | '>' => choices.push(Constraint::Memory),
+            'i' | 'n' | 's' | 'E' | 'F' => choices.push(Constraint::Immediate),
+            'g' => choices.extend([Constraint::Immediate, Constraint::Bank(Bank::INTEGER)]),
+            'X' => choices
+                .extend(Bank::ALL.map(Constraint::Bank).into_iter().chain([Constraint::Immediate])),
+            '{' => {
+                let name = rest[1..].split('}').next().unwrap_or_default();
+                let reg = selector.named_register(name).flatten();
+                choices.push(Constraint::Fixed(reg.ok_or_else(|| {
+                    selector.error(format!("`{name}` cannot hold an `asm` operand"))
+                })?));
+                length = rest.len().min(name.len() + 2);
+            }
+            _ => {
+                let unknown =
+                    || selector.error(format!("the `asm` constraint `{letter}` is not supported"));
+                let (choice, letters) = selector.constraint(rest).ok_or_else(unknown)?;
+                choices.push(choice);
+                length = letters;
+            }
+        }
+        rest = &rest[length..];
+    }
+    Ok(choices)
+}
+
+/// The register constraint to follow for a value that is naturally in `home`. A choice among a
+/// few registers is made here, from those that are not `taken`.
+fn register_choice(
+    choices: &[Constraint],
+    home: Bank,
+    taken: &mut RegSet,
+) -> Option<(Bank, Option<Reg>)> {
+    let registers = choices.iter().filter_map(|choice| match *choice {
+        Constraint::Bank(bank) => Some((bank, None)),
+        Constraint::Fixed(reg) => Some((reg.bank(), Some(reg))),
+        Constraint::Below(bank, limit) => (0..limit)
+            .map(|number| Reg::physical(bank, number))
+            .find(|&reg| !taken.contains(reg))
+            .map(|reg| (bank, Some(reg))),
+        _ => None,
+    });
+    let (bank, fixed) = registers.min_by_key(|&(bank, fixed)| (bank != home, fixed.is_some()))?;
+    fixed.into_iter().for_each(|reg| taken.insert(reg));
+    Some((bank, fixed))
+}
+
+/// Selects an `asm` instruction. The size of each register operand goes in its `value`.
+pub fn select_asm<'a>(selector: &mut impl AsmSelector<'a>, inst: ir::Inst) -> Result<(), Error> {
+    let func = selector.ir;
+    let View::Asm(statement) = func.view(inst) else { panic!("the instruction is not an `asm`") };
+    let asm = func.inline_asm(statement.asm);
+    let (mut inputs, mut results) = (statement.inputs.iter().copied(), func.results(inst));
+    let mut clobbered = RegSet::EMPTY;
+    for name in asm
+        .clobbers
+        .iter()
+        .map(|name| name.as_str())
+        .filter(|name| !matches!(*name, "memory" | "cc"))
+    {
+        let unknown =
+            || selector.error(format!("the `asm` clobbers `{name}`, which is not a register"));
+        selector
+            .named_register(name)
+            .ok_or_else(unknown)?
+            .into_iter()
+            .for_each(|reg| clobbered.insert(reg));
+    }
+    let mut taken = clobbered;
+    for constraint in &asm.constraints {
+        for choice in choices(selector, constraint)? {
+            if let Constraint::Fixed(reg) = choice {
+                taken.insert(reg);
+            }
+        }
+    }
+    let mut operands: Vec<Operand> = Vec::new();
+    let mut outputs = Vec::new();
+    for constraint in &asm.constraints {
+        let choices = choices(selector, constraint)?;
+        let impossible =
+            selector.error(format!("the `asm` operand cannot meet its constraint `{constraint}`"));
+        let is_output = constraint.starts_with('=');
+        let value = if is_output { results.next() } else { inputs.next() }
+            .ok_or_else(|| impossible.clone())?;
+        let ty = func.ty(value);
+        let home = selector.class_of(ty);
+        let immediate = choices
+            .contains(&Constraint::Immediate)
+            .then(|| selector.asm_immediate(value))
+            .flatten();
+        let matched = constraint.trim_matches(|c: char| !c.is_ascii_digit()).parse::<usize>().ok();
+        let mut operand = if constraint.starts_with('*') {
+            Source::Memory(selector.asm_address(value)).into()
+        } else if is_output {
+            let (bank, fixed) =
+                register_choice(&choices, home.bank, &mut taken).ok_or(impossible)?;
+            let reg = selector.out.new_reg(crate::mir::RegClass { bank, ..home });
+            outputs.push((value, reg));
+            let output = Operand::register(
+                reg,
+                if constraint.contains('&') { Role::EARLY_DEF } else { Role::DEF },
+            );
+            fixed.map_or(output, |fixed| output.fixed_to(fixed))
+        } else if let Some(position) = matched.filter(|_| !constraint.contains('{')) {
+            let output =
+                operands.get_mut(position).filter(|output| output.is_def()).ok_or(impossible)?;
+            let reg = selector.reg(value);
+            let bank = selector.out.bank(output.reg);
+            let input = Operand::input(selector.move_to_bank(reg, ty, bank));
+            // Sharing a register with an input already keeps an output apart from the other inputs.
+            output.role = Role::DEF;
+            output.fixed().map_or(input.tied(position + 1), |fixed| input.fixed_to(fixed))
+        } else if let Some(immediate) = immediate {
+            Source::Immediate(immediate).into()
+        } else if let Some((bank, fixed)) = register_choice(&choices, home.bank, &mut taken) {
+            let reg = selector.reg(value);
+            let input = Operand::input(selector.move_to_bank(reg, ty, bank));
+            fixed.map_or(input, |fixed| input.fixed_to(fixed))
+        } else if choices.contains(&Constraint::Memory) {
+            let address = Address::slot(selector.out.frame.add_slot(
+                SlotKind::LOCAL,
+                home.bytes.into(),
+                home.bytes.into(),
+            ));
+            selector.store_temporary(address, value);
+            Source::Memory(address).into()
+        } else {
+            return Err(impossible);
+        };
+        if operand.is_reg() {
+            operand.value = ty.bytes().into();
+        }
+        operands.push(operand);
+    }
+
+    if operands.iter().filter_map(Operand::fixed).any(|reg| clobbered.contains(reg)) {
+        return Err(
+            selector.error("an `asm` operand is in a register that the `asm` also clobbers")
+        );
+    }
+    operands.push(Operand::clobbers(clobbered));
+    if operands.len() >= Function::MAX_OPERANDS {
+        return Err(selector.error("the `asm` has too many operands"));
+    }
+    let template = selector.out.intern_name(&asm.template).into();
+    selector.emit_with(Assembly { op: AssemblyOp::Assembly, width: 0, template }, &operands);
+    for (value, reg) in outputs {
+        let (ty, home) = (func.ty(value), selector.class_of(func.ty(value)).bank);
+        let reg = selector.move_to_bank(reg, ty, home);
+        selector.define(value, reg);
+    }
+    Ok(())
+}
