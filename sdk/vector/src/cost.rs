@@ -2,13 +2,24 @@
 
 use crate::graph::{Graph, Kind, Node, NodeData, Store, Test, Update};
 use crate::{Body, Rejection, Role};
-use passel_sdk::ir::{Function, Opcode, Type};
+use passel_sdk::ir::{Function, Inst, Opcode, Type};
 use passel_sdk::target::{Cost, Target};
 
 /// Asks the target about vectors of any length, by cutting them into registers.
 #[derive(Clone, Copy)]
 pub struct Costs {
     pub target: Target,
+}
+
+/// A lane-wise operation, as much as its cost depends on.
+#[derive(Clone, Copy)]
+pub struct Operation {
+    pub opcode: Opcode,
+    pub lane: Type,
+    /// The lane of its first operand.
+    pub first: Type,
+    /// Whether its last operand is the same in every lane.
+    pub is_uniform: bool,
 }
 
 /// Roughly what each piece costs when a partial vector is stored in pieces of 1, 2, 4... lanes.
@@ -154,26 +165,17 @@ impl Costs {
             }
             Kind::Ramp(_) => Ok(self.same(Opcode::ADD, lane, lanes)? + Cost(4)),
             Kind::Op(template, operands) => {
-                let (opcode, first) = (template.opcode, lane_of(operands[0]));
-                let is_uniform = |node: Node| {
-                    matches!(&graph.nodes[node].kind, Kind::Constant(_))
-                        || matches!(&graph.nodes[node].kind, Kind::Uniform(values) if values.len() == 1)
+                let is_uniform = match &graph.nodes[operands[operands.len() - 1]].kind {
+                    Kind::Uniform(values) => values.len() == 1,
+                    kind => matches!(kind, Kind::Constant(_)),
                 };
-                match opcode {
-                    Opcode::ICMP | Opcode::FCMP if first != Type::I1 => {
-                        self.same(opcode, first, lanes)
-                    }
-                    _ if lane == Type::I1 || opcode.is_cast() && first == Type::I1 => {
-                        Ok(Cost(registers))
-                    }
-                    _ if opcode.is_cast() => self.of(opcode, lane, first, lanes),
-                    _ if is_shift(opcode) && is_uniform(operands[1]) => {
-                        let each = self.target.cost(opcode, lane.by(self.lanes_of(lane)), lane);
-                        Ok(each.ok_or(Rejection::Unsupported(opcode, lane))?
-                            * lanes.div_ceil(self.lanes_of(lane)))
-                    }
-                    _ => self.same(opcode, lane, lanes),
-                }
+                let operation = Operation {
+                    opcode: template.opcode,
+                    lane,
+                    first: lane_of(operands[0]),
+                    is_uniform,
+                };
+                Ok(self.of_lanewise(operation, lanes)?.unwrap_or(Cost(registers)))
             }
             Kind::Lookup { .. } => self.same(Opcode::TABLE_LOOKUP, lane, lanes),
             Kind::Load { mask: None, .. } => self.same(Opcode::LOAD, lane, lanes),
@@ -188,17 +190,41 @@ impl Costs {
         }
     }
 
-    /// One iteration of the loop as it was written.
-    pub fn of_scalar(self, func: &Function, body: &Body) -> Cost {
-        let mut masks: Vec<_> = body.streams.iter().filter_map(|stream| stream.mask).collect();
-        masks.dedup();
-        let each = |&inst: &_| match func.results(inst).next() {
-            Some(result) if body.inductions.affine(func, result).is_some() => Cost::FREE,
+    /// `None` for an operation on masks alone, whose width depends on where they come from.
+    pub fn of_lanewise(self, operation: Operation, lanes: u32) -> Result<Option<Cost>, Rejection> {
+        let Operation { opcode, lane, first, is_uniform } = operation;
+        match opcode {
+            Opcode::ICMP | Opcode::FCMP if first != Type::I1 => self.same(opcode, first, lanes),
+            _ if lane == Type::I1 || opcode.is_cast() && first == Type::I1 => return Ok(None),
+            _ if opcode.is_cast() => self.of(opcode, lane, first, lanes),
+            _ if is_shift(opcode) && is_uniform => {
+                let each = self.target.cost(opcode, lane.by(self.lanes_of(lane)), lane);
+                each.map(|each| each * lanes.div_ceil(self.lanes_of(lane)))
+                    .ok_or(Rejection::Unsupported(opcode, lane))
+            }
+            _ => self.same(opcode, lane, lanes),
+        }
+        .map(Some)
+    }
+
+    /// One scalar instruction.
+    pub fn of_inst(self, func: &Function, inst: Inst) -> Cost {
+        match func.results(inst).next() {
             Some(result) if func.opcode(inst).is_lanewise() => {
                 let (ty, from) = (func.ty(result), func.ty(func.operands(inst)[0]));
                 self.target.cost(func.opcode(inst), ty, from).unwrap_or(Cost(1))
             }
             _ => Cost(2),
+        }
+    }
+
+    /// One iteration of the loop as it was written.
+    pub fn of_scalar(self, func: &Function, body: &Body) -> Cost {
+        let mut masks: Vec<_> = body.streams.iter().filter_map(|stream| stream.mask).collect();
+        masks.dedup();
+        let each = |&inst: &Inst| match func.results(inst).next() {
+            Some(result) if body.inductions.affine(func, result).is_some() => Cost::FREE,
+            _ => self.of_inst(func, inst),
         };
         // A branch on data is taken to be mispredicted one time in eight.
         let mispredictions =

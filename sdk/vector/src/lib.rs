@@ -6,6 +6,7 @@
 //! - A [`Plan`] says how many lanes to use, and what scalar copies the vector loop needs.
 
 mod body;
+pub mod bundle;
 mod candidate;
 mod carried;
 mod cost;
@@ -20,7 +21,7 @@ mod stream;
 pub use body::{Body, Exit};
 pub use candidate::{Candidate, Prologue, for_each_candidate};
 pub use carried::{Carried, Counter, Role};
-pub use cost::Costs;
+pub use cost::{Costs, Operation};
 pub use dependence::{Checks, Conditions};
 pub use graph::Graph;
 pub use logic::Logic;

@@ -1,14 +1,14 @@
 //! Makes the nodes for a body's values, on demand from its exits, stores and carried values.
 
 use super::{Graph, Kind, Node, NodeData, Update};
+use crate::bundle::{Bundle, alike, lane_of, lanewise_template};
 use crate::{Body, Carried, Checks, Costs, Rejection, Role};
-use passel_sdk::ir::{Flags, Function, Inst, Opcode, Template, Type, Value, View};
+use passel_sdk::ir::{Function, Inst, Opcode, Template, Type, Value, View};
 use passel_sdk::plugin::Context;
 use passel_sdk::table::{Set, Table};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-pub(super) type Bundle = SmallVec<[Value; 2]>;
 pub(super) type Built = Result<Node, Rejection>;
 
 pub(super) struct Grower<'a> {
@@ -54,15 +54,6 @@ pub(super) fn graph(cx: &Context, func: &Function, body: &Body) -> Result<Graph,
     }
     grower.dependences()?;
     Ok(grower.graph)
-}
-
-/// The type of a lane that holds a `ty`.
-pub(super) fn lane_of(ty: Type) -> Result<Type, Rejection> {
-    match ty {
-        _ if ty.is_vector() || ty.bits() > 64 || ty == Type::F16 => Err(Rejection::Type(ty)),
-        _ if ty.is_pointer() => Ok(ty.as_int()),
-        _ => Ok(ty),
-    }
 }
 
 impl Grower<'_> {
@@ -134,22 +125,9 @@ impl Grower<'_> {
         Some(self.add(kind, lane, values.len() as u32))
     }
 
-    /// If the values are computed alike: the instruction of the first, and the bundle of each operand.
     pub fn alike(&self, values: &[Value]) -> Option<(Inst, SmallVec<[Bundle; 3]>)> {
-        let func = self.func;
-        let inst =
-            |&value: &Value| func.def_inst(value).filter(|_| !self.body.is_invariant(func, value));
-        let insts: SmallVec<[Inst; 4]> = values.iter().map(inst).collect::<Option<_>>()?;
-        let shape = |inst: Inst| {
-            let types: SmallVec<[Type; 3]> =
-                func.operands(inst).iter().map(|&operand| func.ty(operand)).collect();
-            (func.opcode(inst), func.template(inst).immediate, types)
-        };
-        let column =
-            |position: usize| insts.iter().map(|&inst| func.operands(inst)[position]).collect();
-        let is_alike = func.opcode(insts[0]).is_lanewise()
-            && insts.iter().all(|&inst| shape(inst) == shape(insts[0]));
-        is_alike.then(|| (insts[0], (0..func.operands(insts[0]).len()).map(column).collect()))
+        alike(self.func, values)
+            .filter(|_| !values.iter().any(|&value| self.body.is_invariant(self.func, value)))
     }
 
     fn grow(&mut self, values: &[Value], lane: Type) -> Built {
@@ -180,13 +158,7 @@ impl Grower<'_> {
 
     fn lanewise(&mut self, values: &[Value], inst: Inst, operands: &[Bundle], lane: Type) -> Built {
         let func = self.func;
-        // A lane that the scalar loop would not have reached must not be poison.
-        let common =
-            values.iter().fold(func.flags(inst), |flags, &value| flags & func.flags_of(value));
-        let mut template = Template {
-            flags: common.without(Flags::POISONING | Flags::NONZERO),
-            ..func.template(inst)
-        };
+        let mut template = lanewise_template(func, inst, values);
         match func.view(inst) {
             _ if !values
                 .iter()

@@ -1,7 +1,8 @@
 //! The nodes for loads, the stores, and the checks that let all loads go before all stores.
 
-use super::build::{Built, Grower, lane_of};
+use super::build::{Built, Grower};
 use super::{Indexed, Kind, Node, Packed, Store, Window};
+use crate::bundle::lane_of;
 use crate::{Address, Rejection, Role, Stream};
 use passel_sdk::analysis::{Affine, Extension, Linear, Term};
 use passel_sdk::ir::{Access, Opcode, Type, Value, View};

@@ -1,8 +1,9 @@
 //! Undoes C's promotions: computes in the narrowest lanes that give the bits that are needed.
 
 use super::Node;
-use super::build::{Built, Bundle, Grower};
+use super::build::{Built, Grower};
 use crate::Rejection;
+use crate::bundle::Bundle;
 use passel_sdk::analysis::{KnownBits, low_bits, sign_bits};
 use passel_sdk::ir::{Immediate, IntCC, Opcode, Template, Type, Value, View};
 
