@@ -1,0 +1,99 @@
+//! The pragmas that concern the parser. They take effect between declarations and statements.
+
+use super::Parser;
+use crate::ast::{Global, Linkage, StringLiteral};
+use crate::diagnostics::Control;
+use crate::dialect::visibility_named;
+use crate::literal;
+use crate::preprocess::Pragma;
+use crate::source::Loc;
+use crate::token::Kind;
+use crate::types::Type;
+use passel_sdk::ir::{Note, Visibility};
+use passel_sdk::plugin::Severity;
+
+#[derive(Default)]
+pub struct State {
+    pub pack: Option<u32>,
+    saved_packs: Vec<Option<u32>>,
+    pub visibility: Vec<Visibility>,
+    /// For the loop that comes next.
+    pub loop_notes: Vec<(&'static str, String)>,
+    pub fenv_access: bool,
+    pub no_contraction: bool,
+    /// Each name, and what it is an alias of.
+    weak: Vec<(String, Option<String>, Loc)>,
+}
+
+impl Parser<'_> {
+    #[inline]
+    pub(super) fn obey_pragmas(&mut self) {
+        while let [pragma, rest @ ..] = self.pragmas
+            && pragma.position <= self.position
+        {
+            self.pragmas = rest;
+            self.obey(pragma);
+        }
+    }
+
+    fn obey(&mut self, pragma: &Pragma) {
+        let words = pragma.tokens.iter().filter(|token| !matches!(token.kind, Kind::LeftParen | Kind::RightParen | Kind::Comma));
+        let words: Vec<&str> = words.map(|token| str::from_utf8(token.spelling(self.names)).unwrap_or_default()).collect();
+        let number = |text: &str| literal::integer(text.as_bytes()).ok().map(|number| number.value);
+        let state = &mut self.pragma_state;
+        match words[..] {
+            ["pack", ref operands @ ..] => {
+                match operands.first() {
+                    Some(&"push") => state.saved_packs.push(state.pack),
+                    Some(&"pop") => state.pack = state.saved_packs.pop().flatten(),
+                    _ => state.pack = None,
+                }
+                match operands.last().and_then(|last| number(last)) {
+                    Some(align @ (1 | 2 | 4 | 8 | 16)) => state.pack = Some(align as u32),
+                    Some(0) => state.pack = None,
+                    Some(_) => self.report(pragma.loc, "#pragma pack takes 1, 2, 4, 8 or 16"),
+                    None => {}
+                }
+            }
+            ["weak", name] => state.weak.push((name.into(), None, pragma.loc)),
+            ["weak", name, "=", target] => state.weak.push((name.into(), Some(target.into()), pragma.loc)),
+            ["GCC", "visibility", "push", name] => state.visibility.extend(visibility_named(name)),
+            ["GCC", "visibility", "pop"] => state.visibility.truncate(state.visibility.len().saturating_sub(1)),
+            ["GCC", "novector"] | ["clang", "loop", "vectorize", "disable", ..] => state.loop_notes.push((Note::NO_VECTOR, String::new())),
+            ["GCC", "ivdep"] | ["omp", "simd"] => state.loop_notes.push((Note::INDEPENDENT, String::new())),
+            ["GCC", "unroll", count] | ["unroll", count] => state.loop_notes.extend(number(count).map(|count| (Note::UNROLL, count.to_string()))),
+            ["nounroll"] => state.loop_notes.push((Note::UNROLL, "1".into())),
+            ["STDC", "FENV_ACCESS", switch] => state.fenv_access = switch == "ON",
+            ["STDC", "FP_CONTRACT", switch] => state.no_contraction = switch == "OFF",
+            ["GCC", "diagnostic", "push"] => self.diagnostics.control(pragma.loc, Control::Push),
+            ["GCC", "diagnostic", "pop"] => self.diagnostics.control(pragma.loc, Control::Pop),
+            ["GCC", "diagnostic", level, flag] => {
+                let severity = (level != "ignored").then_some(if level == "error" { Severity::ERROR } else { Severity::WARNING });
+                self.diagnostics.control(pragma.loc, Control::Set(flag.trim_matches('"').into(), severity));
+            }
+            [name @ ("redefine_extname" | "scalar_storage_order"), ..] => self.report(pragma.loc, format!("#pragma {name} is not supported")),
+            _ => {}
+        }
+    }
+
+    pub fn allows_contraction(&self) -> bool {
+        !self.pragma_state.no_contraction
+    }
+
+    pub fn float_is_strict(&self) -> bool {
+        self.dialect.strict_float || self.pragma_state.fenv_access
+    }
+
+    pub(super) fn apply_weak_pragmas(&mut self) {
+        for (name, target, loc) in std::mem::take(&mut self.pragma_state.weak) {
+            let id = match self.linked.get(name.as_str()) {
+                Some(&id) => id,
+                None if target.is_some() => self.unit.globals.push(Global::new(&name, Type::CHAR, loc, Linkage::External)),
+                None => continue,
+            };
+            let target = target.map(|target| self.unit.strings.push(StringLiteral { bytes: format!("{target}\0").into(), unit_size: 1 }));
+            let attributes = &mut self.unit.globals[id].attributes;
+            (attributes.weak, attributes.alias) = (true, target.or(attributes.alias));
+        }
+    }
+}
