@@ -16,7 +16,7 @@ impl Lowering<'_, '_> {
         match intrinsic {
             Intrinsic::Expect(_) => return values[0],
             Intrinsic::IsConstant => {
-                let truth = self.b.is_constant(values[0]);
+                let truth = self.b.constant_p(values[0]);
                 return self.b.zext(format, truth);
             }
             Intrinsic::Alloca { align } => return self.b.alloca(values[0], align),

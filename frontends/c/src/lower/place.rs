@@ -12,7 +12,7 @@ pub struct Place {
     pub access: Access,
     pub bit_field: Option<BitField>,
     /// It is reached through a union or a `may_alias` type, so its own type says nothing about aliasing.
-    is_punned: bool,
+    pub is_punned: bool,
 }
 
 /// The alias class of all bit-fields, whose storage overlaps their neighbours'.
