@@ -99,7 +99,7 @@ fn converts(legalizer: &Legalizer, opcode: Opcode, to: Type, from: Type) -> bool
 }
 
 /// Two to the power `exponent`.
-fn power_of_two(b: &mut Builder, ty: Type, exponent: u32) -> Value {
+pub fn power_of_two(b: &mut Builder, ty: Type, exponent: u32) -> Value {
     let bits = fold_cast(Opcode::UITOFP, Type::I128, ty.lane(), 1 << exponent);
     b.constant(ty, bits.expect("the type is a float"))
 }

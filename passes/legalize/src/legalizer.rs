@@ -8,14 +8,14 @@ use passel_sdk::target::Target;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::{bytes, float, integer, switch, wide};
+use crate::{bytes, float, integer, masks, scalarize, split, switch, wide};
 
 /// What took the place of an instruction.
 pub enum Outcome {
     /// These values, one for each result.
     Values(SmallVec<[Value; 2]>),
-    /// The low and the high half of its first result, and its second result if it has one.
-    Halves(Value, Value, Option<Value>),
+    /// The low and the high half of its result.
+    Halves(Value, Value),
     /// The instruction was changed or removed where it stood.
     Done,
 }
@@ -41,7 +41,7 @@ impl From<(Value, Value)> for Outcome {
 
 pub struct Legalizer {
     pub target: Target,
-    /// The halves of each value that is too wide. Its own definition stays until the end.
+    /// The halves of each parameter that is too wide.
     halves: FxHashMap<Value, (Value, Value)>,
     /// Each parameter that was split, with its halves, the wider ones first.
     split_params: Vec<(Value, Value, Value)>,
@@ -57,30 +57,38 @@ pub fn run(cx: &mut Context, func: &mut Function) -> Result<(), Error> {
     };
     resolve_guards(func);
     func.remove_unreachable_blocks();
-    let mut pending = Vec::new();
-    let mut known_blocks = func.block_table(()).len();
     let order = func.reverse_postorder();
+    let in_order =
+        |func: &Function| order.iter().flat_map(|&block| func.insts(block)).collect::<Vec<_>>();
+    if func.value_table(()).keys().any(|value| masks::is_bare_mask(func.ty(value))) {
+        masks::prepare(legalizer.target, func, in_order(func).into_iter(), &order, &mut []);
+    }
     order.iter().for_each(|&block| legalizer.split_params(func, block));
-    for block in order {
-        pending.extend(func.insts_backward(block));
-        while let Some(inst) = pending.pop() {
-            if func.is_removed(inst) || legalizer.is_legal(func, inst) {
-                continue;
-            }
-            let first_new = func.inst_table(()).len();
-            let Some(outcome) = legalizer.expand(func, inst) else {
-                let text = print_inst(cx.declarations(), func, inst);
-                return Err(Error::at(
-                    func.location(inst),
-                    format!("this target has no code for `{text}`"),
-                ));
-            };
-            legalizer.replace(func, inst, outcome);
-            let blocks =
-                std::mem::replace(&mut known_blocks, func.block_table(()).len())..known_blocks;
-            blocks.for_each(|index| legalizer.split_params(func, Block::new(index)));
-            pending.extend((first_new..func.inst_table(()).len()).rev().map(Inst::new));
+    let mut pending = in_order(func);
+    pending.reverse();
+    while let Some(inst) = pending.pop() {
+        if func.is_removed(inst) || legalizer.is_legal(func, inst) {
+            continue;
         }
+        let (first_inst, first_block) = (func.inst_table(()).len(), func.block_table(()).len());
+        let new_insts = |func: &Function| (first_inst..func.inst_table(()).len()).map(Inst::new);
+        let Some(mut outcome) = legalizer.expand(func, inst) else {
+            let text = print_inst(cx.declarations(), func, inst);
+            return Err(Error::at(
+                func.location(inst),
+                format!("this target has no code for `{text}`"),
+            ));
+        };
+        let kept = if let Outcome::Values(values) = &mut outcome {
+            values.as_mut_slice()
+        } else {
+            &mut []
+        };
+        masks::prepare(legalizer.target, func, new_insts(func), &[], kept);
+        legalizer.replace(func, inst, outcome);
+        (first_block..func.block_table(()).len())
+            .for_each(|index| legalizer.split_params(func, Block::new(index)));
+        pending.extend(new_insts(func).rev());
     }
     legalizer.finish(func);
     Ok(())
@@ -98,7 +106,13 @@ fn resolve_guards(func: &mut Function) {
 impl Legalizer {
     /// Whether a value of this type needs more than one register.
     pub fn is_wide(&self, ty: Type) -> bool {
-        !ty.is_vector() && ty.is_int() && ty.bits() > self.target.scalars().register_bits
+        let vector_bits = self.target.vectors().max_bits;
+        match ty.is_vector() {
+            // A predicate has a bit for each byte of a vector.
+            true if ty.lane() == Type::I1 => ty.lanes() > vector_bits / 8,
+            true => ty.bits() > vector_bits && ty.lanes() > 1,
+            false => ty.is_int() && ty.bits() > self.target.scalars().register_bits,
+        }
     }
 
     pub fn half_type(&self, ty: Type) -> Type {
@@ -111,18 +125,17 @@ impl Legalizer {
     }
 
     fn touches_wide(&self, func: &Function, inst: Inst) -> bool {
-        func.operands(inst)
-            .iter()
-            .copied()
-            .chain(func.results(inst))
-            .any(|value| self.is_wide(func.ty(value)))
+        // A shuffle's pattern is never in a register.
+        let operands = func.operands(inst);
+        let operands = if func.opcode(inst) == Opcode::SHUFFLE { &operands[..2] } else { operands };
+        operands.iter().copied().chain(func.results(inst)).any(|value| self.is_wide(func.ty(value)))
     }
 
     fn is_legal(&self, func: &Function, inst: Inst) -> bool {
         match func.opcode(inst) {
             Opcode::JUMP | Opcode::BRANCH => true,
             Opcode::SWITCH => switch::is_table(func, inst),
-            _ if self.touches_wide(func, inst) => false,
+            _ if self.touches_wide(func, inst) || split::prefers_halves(func, inst) => false,
             _ => {
                 let (ty, second) = Target::query_types(func, inst);
                 self.target.selects(func.template(inst), ty, second)
@@ -140,6 +153,24 @@ impl Legalizer {
                 bytes::expand(self, &mut func.before(inst), inst)
             }
             Opcode::CALL | Opcode::RETURN => wide::split_call(self, &mut func.before(inst), inst),
+            _ if func
+                .inputs(inst)
+                .chain(func.results(inst))
+                .any(|value| func.ty(value).is_vector()) =>
+            {
+                let is_split = self.touches_wide(func, inst) || split::prefers_halves(func, inst);
+                let b = &mut func.before(inst);
+                let fits = |ty: Type| ty.is_vector() || !self.is_wide(ty);
+                let has_wide_number =
+                    !b.inputs(inst).chain(b.results(inst)).all(|value| fits(b.ty(value)));
+                has_wide_number
+                    .then(|| wide::narrow_number(self, b, inst))
+                    .flatten()
+                    .or_else(|| self.expand_vector(b, inst))
+                    .or_else(|| if is_split { self.split_vector(b, inst) } else { None })
+                    .or_else(|| self.expand_fitting(b, inst))
+                    .or_else(|| scalarize::expand(func, inst))
+            }
             _ if ty.is_float() || second.is_float() => {
                 float::expand(self, &mut func.before(inst), inst)
                     .or_else(|| wide::split(self, &mut func.before(inst), inst))
@@ -154,31 +185,35 @@ impl Legalizer {
     fn replace(&mut self, func: &mut Function, inst: Inst, outcome: Outcome) {
         match outcome {
             Outcome::Values(values) => {
-                func.results(inst).zip(values).for_each(|(old, new)| func.replace_uses(old, new));
+                for (old, mut new) in func.results(inst).zip(values) {
+                    if func.ty(old) != func.ty(new) {
+                        let lane = func.ty(old).lane();
+                        new = masks::cast(&mut func.before(inst), new, lane);
+                    }
+                    func.replace_uses(old, new);
+                }
                 func.remove_inst(inst);
             }
-            Outcome::Halves(low, high, second) => {
-                func.results(inst)
-                    .skip(1)
-                    .zip(second)
-                    .for_each(|(old, new)| func.replace_uses(old, new));
-                self.record_halves(func.result(inst), low, high);
+            Outcome::Halves(low, high) => {
+                // Until its users are split too, it only holds its halves, whatever its type.
+                func.rewrite(inst, Opcode::CONCAT, &[low, high]);
                 self.split_insts.push(inst);
             }
             Outcome::Done => {}
         }
     }
 
-    pub fn record_halves(&mut self, value: Value, low: Value, high: Value) {
-        self.halves.insert(value, (low, high));
-    }
-
-    /// The low and the high half of a wide value.
+    /// The low and the high half of a vector or of a wide integer.
     pub fn halves(&self, b: &mut Builder, value: Value) -> (Value, Value) {
-        let half = self.half_type(b.ty(value));
+        let (ty, half) = (b.ty(value), self.half_type(b.ty(value)));
         match b.def(value) {
+            _ if ty.is_vector() && (b.is_constant(value) || !self.is_wide(ty)) => {
+                split::halves_of_whole(b, value)
+            }
+
             ValueDef::Undef => (b.undef(half), b.undef(half)),
             ValueDef::Bits(bits) => (b.constant(half, bits), b.constant(half, bits >> half.bits())),
+            ValueDef::Result(inst, _) => (b.operands(inst)[0], b.operands(inst)[1]),
             _ => self.halves[&value],
         }
     }
@@ -192,7 +227,7 @@ impl Legalizer {
                 let half = self.half_type(func.ty(param));
                 let [low, high] = [(); 2]
                     .map(|()| func.add_merged_param(block, half, |func, _| func.undef(half)));
-                self.record_halves(param, low, high);
+                self.halves.insert(param, (low, high));
                 self.split_params.push((param, low, high));
             }
         }
@@ -218,6 +253,19 @@ impl Legalizer {
         });
         self.split_insts.iter().for_each(|&inst| func.remove_inst(inst));
         func.remove_unreachable_blocks();
+        // What is left over would keep instruction selection from folding its operands.
+        if !self.split_insts.is_empty() {
+            for inst in func
+                .postorder()
+                .into_iter()
+                .flat_map(|block| func.insts_backward(block))
+                .collect::<Vec<_>>()
+            {
+                if func.is_dead(inst) {
+                    func.remove_inst(inst);
+                }
+            }
+        }
     }
 }
 

@@ -15,7 +15,11 @@ mod bytes;
 mod float;
 mod integer;
 mod legalizer;
+mod masks;
+mod scalarize;
+mod split;
 mod switch;
+mod vector;
 mod wide;
 
 use passel_sdk::plugin::{Pass, Property};

@@ -107,7 +107,32 @@ pub fn split(legalizer: &Legalizer, b: &mut Builder, inst: Inst) -> Option<Outco
         }
         _ => return None,
     };
-    Some(Outcome::Halves(low, high, None))
+    Some(Outcome::Halves(low, high))
+}
+
+/// The operations between masks and wide integers, in terms of the integers' halves.
+pub fn narrow_number(legalizer: &Legalizer, b: &mut Builder, inst: Inst) -> Option<Outcome> {
+    let (ty, word) =
+        (b.ty(b.results(inst).next()?), Type::int(legalizer.target.scalars().register_bits));
+    Some(match b.view(inst) {
+        View::MaskBits(mask) if b.ty(mask.operand).lanes() > word.bits() => {
+            let (low, high) = legalizer.halves(b, mask.operand);
+            Outcome::Halves(b.mask_bits(word, low), b.mask_bits(word, high))
+        }
+        View::MaskBits(mask) | View::MaskCount(mask) | View::MaskFirst(mask) => {
+            let template = b.template(inst);
+            Outcome::Halves(b.value(template, &[mask.operand], word), b.zero(word))
+        }
+        View::MaskFromBits(bits) => {
+            let (low, high) = legalizer.halves(b, bits.operand);
+            if ty.lanes() <= word.bits() {
+                return Some(b.mask_from_bits(ty, low).into());
+            }
+            let half = legalizer.half_type(ty);
+            Outcome::Halves(b.mask_from_bits(half, low), b.mask_from_bits(half, high))
+        }
+        _ => return None,
+    })
 }
 
 /// The same bits as another type.
@@ -267,7 +292,7 @@ pub fn split_call(legalizer: &mut Legalizer, b: &mut Builder, inst: Inst) -> Opt
     let new = b.call(callee, signature, &arguments);
     let results: SmallVec<[Value; 2]> = b.results(new).collect();
     Some(if results.len() > b.results(inst).len() {
-        Outcome::Halves(results[0], results[1], None)
+        Outcome::Halves(results[0], results[1])
     } else {
         Outcome::Values(results)
     })

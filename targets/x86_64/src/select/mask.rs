@@ -200,6 +200,18 @@ impl X86<'_> {
             });
             return result;
         }
+        // The parts of one mask share the move of its bits.
+        if let View::ExtractPart(part) = self.ir.view_of(mask) {
+            let mut bits = self.mask_bits(part.operand);
+            if part.number > 0 {
+                bits = self.shift(ShiftOp::Shr, 4, bits, i64::from(part.number * ty.lanes()));
+            }
+            return match ty.lanes() {
+                lanes if (part.number + 1) * lanes == self.ir.ty(part.operand).lanes() => bits,
+                8 => self.compute(ComputeOp::Movzb, 4, bits),
+                lanes => self.alu(AluOp::And, 4, bits, (1 << lanes) - 1),
+            };
+        }
         let mut held = self.held_reg(mask);
         if ty.lane_bits() == 16 {
             held = self.narrow_lanes(ty, ty.with_lane(Type::M8), held, Upper::Sign);

@@ -114,17 +114,7 @@ impl X86<'_> {
                     .for_each(|part| entry[to * per_lane + part] = (from * per_lane + part) as u8);
             }
         }
-        let mut index = match self.ir.view_of(mask) {
-            View::MaskFromBits(bits) => {
-                let bits = self.reg(bits.operand);
-                if lanes == 8 {
-                    self.compute(ComputeOp::Movzb, 4, bits)
-                } else {
-                    self.alu(AluOp::And, 4, bits, (1 << lanes) - 1)
-                }
-            }
-            _ => self.mask_bits(mask),
-        };
+        let mut index = self.mask_bits(mask);
         if entry_bytes == 16 {
             index = self.lea(4, Address::indexed(index, index, 1));
         }
