@@ -15,15 +15,14 @@ use passel_sdk::analysis::{Extension, Linear, Term};
 use passel_sdk::ir::{Flags, Function, Opcode, Template, Type, Value, View};
 use passel_sdk::plugin::{Context, Pass};
 use passel_sdk_vector::{
-    Address, Body, CANDIDATES, Checks, Counter, Logic, Rejection, Stream, for_each_candidate,
+    Address, Body, Checks, Counter, Logic, Rejection, Stream, for_each_candidate,
 };
 
 const PASS: Pass = Pass::function(
     "compress-store",
     "Makes conditional counters and packed accesses explicit",
     run,
-)
-.requires(&[CANDIDATES]);
+);
 
 passel_sdk::export_plugin! { passes: [PASS] }
 

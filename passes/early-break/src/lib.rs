@@ -17,14 +17,13 @@
 
 use passel_sdk::ir::{Function, Inst, Opcode, Template};
 use passel_sdk::plugin::{Context, Pass};
-use passel_sdk_vector::{Body, CANDIDATES, Checks, Stream, for_each_candidate};
+use passel_sdk_vector::{Body, Checks, Stream, for_each_candidate};
 
 const PASS: Pass = Pass::function(
     "early-break",
     "Sinks stores below early exits, and marks the loads above them",
     run,
-)
-.requires(&[CANDIDATES]);
+);
 
 passel_sdk::export_plugin! { passes: [PASS] }
 

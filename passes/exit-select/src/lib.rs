@@ -9,10 +9,9 @@
 
 use passel_sdk::ir::Function;
 use passel_sdk::plugin::{Context, Pass};
-use passel_sdk_vector::{Body, CANDIDATES, Rejection, for_each_candidate};
+use passel_sdk_vector::{Body, Rejection, for_each_candidate};
 
-const PASS: Pass = Pass::function("exit-select", "Picks each candidate loop's main exit", run)
-    .requires(&[CANDIDATES]);
+const PASS: Pass = Pass::function("exit-select", "Picks each candidate loop's main exit", run);
 
 passel_sdk::export_plugin! { passes: [PASS] }
 

@@ -16,12 +16,11 @@ mod routes;
 
 use passel_sdk::ir::{Block, Flags, Function, Inst, Opcode, Value, View};
 use passel_sdk::plugin::{Context, Pass};
-use passel_sdk_vector::{CANDIDATES, Candidate, for_each_candidate};
+use passel_sdk_vector::{Candidate, for_each_candidate};
 use routes::Routes;
 
 const PASS: Pass =
-    Pass::function("if-convert", "Turns a loop's inner branches into selects and masks", run)
-        .requires(&[CANDIDATES]);
+    Pass::function("if-convert", "Turns a loop's inner branches into selects and masks", run);
 
 passel_sdk::export_plugin! { passes: [PASS] }
 

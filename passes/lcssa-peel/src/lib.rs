@@ -17,11 +17,10 @@ use passel_sdk::analysis::Loop;
 use passel_sdk::ir::{Block, Copier, Function, IntCC, Opcode, View};
 use passel_sdk::plugin::{Context, Pass};
 use passel_sdk::transform::is_closed;
-use passel_sdk_vector::{CANDIDATES, Candidate, Rejection, for_each_candidate};
+use passel_sdk_vector::{Candidate, Rejection, for_each_candidate};
 
 const PASS: Pass =
-    Pass::function("lcssa-peel", "Makes the prologues and epilogues of vector loops", run)
-        .requires(&[CANDIDATES]);
+    Pass::function("lcssa-peel", "Makes the prologues and epilogues of vector loops", run);
 
 passel_sdk::export_plugin! { passes: [PASS] }
 

@@ -13,7 +13,7 @@ use passel_sdk::analysis::{Dominators, Inductions, Loop, Loops};
 use passel_sdk::ir::{Attributes, Copier, Effects, Function, Inst, Note, Opcode};
 use passel_sdk::plugin::{Context, Pass, PassOption, Property};
 use passel_sdk::transform::{canonicalize_loops, close_loop};
-use passel_sdk_vector::{CANDIDATES, Rejection};
+use passel_sdk_vector::{Rejection};
 
 const SIZE: PassOption<u32> =
     PassOption::count("size", 160, "The most instructions in a loop that is considered");
@@ -24,8 +24,7 @@ const PASS: Pass = Pass::function(
     run,
 )
 .options(&[SIZE.spec()])
-.requires(&[Property::LCSSA])
-.provides(&[CANDIDATES]);
+.requires(&[Property::LCSSA]);
 
 passel_sdk::export_plugin! { passes: [PASS] }
 

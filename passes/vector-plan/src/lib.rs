@@ -9,7 +9,7 @@
 use passel_sdk::ir::Function;
 use passel_sdk::plugin::{Context, Pass, PassOption};
 use passel_sdk_vector::{
-    Body, CANDIDATES, Costs, Ending, Graph, Plan, Rejection, Role, Shape, for_each_candidate,
+    Body, Costs, Ending, Graph, Plan, Rejection, Role, Shape, for_each_candidate,
 };
 
 const UNROLL: PassOption<u32> = PassOption::count(
@@ -26,8 +26,7 @@ const ALWAYS: PassOption<bool> =
 
 const PASS: Pass =
     Pass::function("vector-plan", "Chooses each candidate loop's lanes and scalar copies", run)
-        .options(&[UNROLL.spec(), CAREFUL_LANES.spec(), CHECKS.spec(), ALWAYS.spec()])
-        .requires(&[CANDIDATES]);
+        .options(&[UNROLL.spec(), CAREFUL_LANES.spec(), CHECKS.spec(), ALWAYS.spec()]);
 
 passel_sdk::export_plugin! { passes: [PASS] }
 

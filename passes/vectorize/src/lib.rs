@@ -24,12 +24,11 @@ use passel_sdk::ir::{Block, Function, Slot, View};
 use passel_sdk::plugin::{Context, Pass, Property};
 use passel_sdk::transform::is_closed;
 use passel_sdk_vector::{
-    Body, CANDIDATES, Candidate, Costs, Graph, Rejection, Shape, for_each_candidate,
+    Body, Candidate, Costs, Graph, Rejection, Shape, for_each_candidate,
 };
 
 const PASS: Pass = Pass::function("vectorize", "Writes the vector loops", run)
-    .requires(&[CANDIDATES])
-    .breaks(&[CANDIDATES, Property::LCSSA]);
+    .breaks(&[Property::LCSSA]);
 
 passel_sdk::export_plugin! { passes: [PASS] }
 

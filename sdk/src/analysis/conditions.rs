@@ -91,10 +91,10 @@ impl Range {
             _ if self.is_everything() => (IntCC::Uge, 0),
             _ if self.span == 0 => (IntCC::Eq, first),
             _ if self.span == self.mask - 1 => (IntCC::Ne, end),
-            _ if first == 0 => (IntCC::Ult, end),
             _ if first == sign => (IntCC::Slt, end),
+            _ if end == sign => (IntCC::Sgt, first.wrapping_sub(1)),
+            _ if first == 0 => (IntCC::Ult, end),
             _ if end == 0 => (IntCC::Ugt, first - 1),
-            _ if end == sign => (IntCC::Sgt, first - 1),
             _ => {
                 let distance = b.binary_imm(Opcode::ADD, value, first.wrapping_neg() as i64);
                 return b.icmp_imm(IntCC::Ult, distance, (self.span + 1) as i64);
@@ -153,6 +153,11 @@ impl Comparison {
         let known = match this.as_range(func) {
             Some((value, range)) if value == tested => range?,
             _ if this.lhs == tested => this.bound_by_width(func)?,
+            _ if this.lhs == other.lhs => {
+                let width = func.ty(other.lhs).lane_bits();
+                let passing = Range::satisfying(other.cc, func.const_bits(other.rhs)? as u64, width);
+                return this.bound_by_width(func)?.decides(passing);
+            }
             _ => return None,
         };
         known.decides(passing)

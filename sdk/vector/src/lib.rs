@@ -29,7 +29,3 @@ pub use plan::{Ending, Plan, Shape};
 pub use rejection::Rejection;
 pub use stream::{Address, Stream, is_within_table};
 
-use passel_sdk::plugin::Property;
-
-/// Holds once `vector-candidates` has run, until `vectorize` has.
-pub const CANDIDATES: Property = Property::new("vector-candidates");
