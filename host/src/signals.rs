@@ -64,6 +64,11 @@ impl Cleanup {
         Self::register(ptr::null_mut(), child.id() as i32)
     }
 
+    /// Looks after a child that leads a process group, and all that it starts.
+    pub fn process_group(leader: &std::process::Child) -> Self {
+        Self::register(ptr::null_mut(), -(leader.id() as i32))
+    }
+
     fn register(path: *mut c_char, process: i32) -> Self {
         let node =
             Doomed { path: path.into(), process: process.into(), next: AtomicPtr::default() };

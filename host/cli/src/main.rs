@@ -18,8 +18,10 @@ macro_rules! pipelines {
 static INSTALLATION: Installation = Installation {
     plugins: include!(concat!(env!("OUT_DIR"), "/bundled.rs")),
     pipelines: pipelines!["O0", "O1", "O2", "O3", "Os"],
-    tools: |_, _| Ok(Vec::new()),
+    tools: passel_workbench::tools,
 };
+
+static SDK_FILES: passel_workbench::Files = include!(concat!(env!("OUT_DIR"), "/sdk.rs"));
 
 /// An optimizing C compiler whose front ends, passes and targets are plugins
 #[derive(Parser)]
@@ -38,6 +40,8 @@ enum Command {
     /// Resolve, validate and compare pipelines
     #[command(subcommand)]
     Pipeline(inspect::PipelineCommand),
+    #[command(flatten)]
+    Workbench(passel_workbench::Command),
 }
 
 /// These commands read their own arguments, which follow gcc's conventions and not clap's.
@@ -85,6 +89,7 @@ fn dispatch() -> Result<u8> {
         Ok(Command::Plugins(listing)) => inspect::plugins(&INSTALLATION, &listing),
         Ok(Command::Passes(listing)) => inspect::passes(&INSTALLATION, &listing),
         Ok(Command::Pipeline(command)) => inspect::pipeline(&INSTALLATION, &command),
+        Ok(Command::Workbench(command)) => command.run(&INSTALLATION, SDK_FILES),
     }
 }
 

@@ -14,7 +14,7 @@ use passel_host::{Result, output};
 
 pub use self::arguments::Invocation;
 pub use self::cc::compile;
-pub use self::options::{Emit, Mode, Options};
+pub use self::options::{Emit, Mode, Options, seconds};
 pub use self::session::{Installation, Tool, Unit};
 
 /// Prints what clap has to say, which is help or a usage error, and gives the exit status.

@@ -107,7 +107,8 @@ pub struct Options {
     pub record: Option<PathBuf>,
 }
 
-fn seconds(text: &str) -> Result<Duration, String> {
+/// Reads a length of time for clap.
+pub fn seconds(text: &str) -> Result<Duration, String> {
     let number: f64 = text.parse().map_err(|_| "it is not a number")?;
     Duration::try_from_secs_f64(number).map_err(|error| error.to_string())
 }

@@ -36,7 +36,7 @@ pub trait Tool: Observer {
     /// A compile of `source` into `output` begins.
     fn begin_unit(&self, source: &str, output: &str) {}
 
-    /// That compile has ended.
+    /// That compile has ended, well or badly.
     fn end_unit(&self, unit: &Unit) -> Result<()> {
         Ok(())
     }

@@ -220,6 +220,14 @@ impl Pipeline {
     }
 }
 
+impl PassStep {
+    /// The options that do not have their default values.
+    pub fn changed_options(&self) -> impl Iterator<Item = &OptionSpec> {
+        let pairs = self.options.iter().zip(self.pass.options());
+        pairs.filter(|(chosen, default)| chosen.value != default.value).map(|(chosen, _)| chosen)
+    }
+}
+
 impl Step {
     /// The pass that it runs, unless it is a group.
     pub fn pass(&self) -> Option<&PassStep> {

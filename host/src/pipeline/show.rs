@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Write};
 
+use passel_sdk::plugin::OptionSpec;
+
 use super::{Action, Pipeline, Repeat, SCHEMA, Step};
 
 impl fmt::Display for Pipeline {
@@ -52,10 +54,8 @@ fn keys(step: &Step, repeated: bool) -> Result<String, fmt::Error> {
         }
         Action::Group(Repeat { limit, .. }) => write!(keys, ", repeat = {{ times = {limit} }}")?,
         Action::Pass(bound) => {
-            let changed: Vec<_> = (bound.options.iter().zip(bound.pass.options()))
-                .filter(|(chosen, default)| chosen.value != default.value)
-                .map(|(chosen, _)| format!("{} = {}", chosen.name, chosen.value))
-                .collect();
+            let setting = |option: &OptionSpec| format!("{} = {}", option.name, option.value);
+            let changed: Vec<_> = bound.changed_options().map(setting).collect();
             if !changed.is_empty() {
                 write!(keys, ", with = {{ {} }}", changed.join(", "))?;
             }

@@ -69,6 +69,11 @@ impl Registry {
         self.user.iter().chain(&self.installed)
     }
 
+    /// The files of the libraries that are not the installation's, in order of precedence.
+    pub fn user_files(&self) -> impl DoubleEndedIterator<Item = &Path> {
+        self.user.iter().filter_map(Library::path)
+    }
+
     /// The pass called `name`, and its library. One of `target`'s own passes wins over a standard
     /// pass of that name, but not over the user's.
     pub fn pass<'a>(
