@@ -32,7 +32,10 @@ fn list(root: &Path, path: &Path, entries: &mut Vec<String>) -> io::Result<()> {
     if path.is_dir() {
         return fs::read_dir(path)?.try_for_each(|entry| list(root, &entry?.path(), entries));
     }
-    if path.extension().is_some_and(|extension| ["rs", "toml", "lock"].iter().any(|kept| extension == *kept)) {
+    if path
+        .extension()
+        .is_some_and(|extension| ["rs", "toml", "lock"].iter().any(|kept| extension == *kept))
+    {
         let name = path.strip_prefix(root).expect("it was found under the root");
         entries.push(format!("({name:?}, include_str!({path:?})),"));
     }

@@ -38,9 +38,13 @@ impl Event {
 pub fn difference(old: &Behaviour, new: &Behaviour, world: &World) -> Option<String> {
     for position in 0..old.events.len().max(new.events.len()) {
         let (was, is) = match (old.events.get(position), new.events.get(position)) {
-            (Some(was), Some(is)) if was.name == is.name && was.values.len() == is.values.len() => (was, is),
+            (Some(was), Some(is)) if was.name == is.name && was.values.len() == is.values.len() => {
+                (was, is)
+            }
             (was, is) => {
-                let name = |event: Option<&Event>| event.map_or("nothing".to_owned(), |event| event.name.clone());
+                let name = |event: Option<&Event>| {
+                    event.map_or("nothing".to_owned(), |event| event.name.clone())
+                };
                 return Some(format!("where there was {}, there is now {}", name(was), name(is)));
             }
         };
@@ -61,11 +65,16 @@ fn value_difference(old: &Observed, new: &Observed, world: &World) -> Option<Str
     match (old, new) {
         (Observed::Value(was, old_ty), Observed::Value(is, new_ty)) => {
             let same = old_ty == new_ty && was.iter().zip(is).all(|(was, &is)| was.admits(is));
-            (!same).then(|| format!("had {}, and now has {}", world.show(was, *old_ty), world.show(is, *new_ty)))
+            (!same).then(|| {
+                format!("had {}, and now has {}", world.show(was, *old_ty), world.show(is, *new_ty))
+            })
         }
         (Observed::Contents(was), Observed::Contents(is)) => {
             let offset = was.iter().zip(is).position(|(was, &is)| !was.admits(is))?;
-            Some(format!("had {:#04x} in byte {offset} behind a pointer, and now has {:#04x}", was[offset].bits, is[offset].bits))
+            Some(format!(
+                "had {:#04x} in byte {offset} behind a pointer, and now has {:#04x}",
+                was[offset].bits, is[offset].bits
+            ))
         }
         // A local may have become a constant or the like.
         _ => None,
@@ -81,7 +90,9 @@ fn memory_difference(old: &Writes, new: &Writes, epoch: u32, world: &World) -> O
             _ if sharing == Sharing::Hidden => return None,
             (None, _) if sharing == Sharing::Result => return None,
             (None, _) => "was not written, and now is".to_owned(),
-            (Some(was), Some(&is)) if !was.admits(is) => format!("held {:#04x}, and now holds {:#04x}", was.bits, is.bits),
+            (Some(was), Some(&is)) if !was.admits(is) => {
+                format!("held {:#04x}, and now holds {:#04x}", was.bits, is.bits)
+            }
             (Some(was), None) if was.open != 0xff => match world.peek(epoch, address) {
                 Some(kept) if was.admits(Byte::new(kept)) => return None,
                 _ => format!("was set to {:#04x}, and now is not written", was.bits),

@@ -3,7 +3,8 @@
 use std::mem::take;
 
 use passel_sdk::ir::{
-    Access, Attributes, Flags, Function, Inst, Opcode, Param, ParamFlags, Signature, Type, ValueDef, truncate,
+    Access, Attributes, Flags, Function, Inst, Opcode, Param, ParamFlags, Signature, Type,
+    ValueDef, truncate,
 };
 
 use crate::behaviour::{Event, Observed};
@@ -16,9 +17,17 @@ const REACH: u64 = 256;
 
 impl Machine<'_, '_> {
     /// Runs the call `inst` of `func`. `inputs` are the callee and then the arguments.
-    pub fn call(&mut self, func: &Function, inst: Inst, signature: &Signature, inputs: &[Lanes]) -> Result<Vec<Lanes>, Stop> {
+    pub fn call(
+        &mut self,
+        func: &Function,
+        inst: Inst,
+        signature: &Signature,
+        inputs: &[Lanes],
+    ) -> Result<Vec<Lanes>, Stop> {
         let arguments = signature.params.iter().zip(&inputs[1..]);
-        let arguments = arguments.map(|(param, lanes)| self.release(lanes, param.ty)).collect::<Result<Vec<_>, _>>()?;
+        let arguments = arguments
+            .map(|(param, lanes)| self.release(lanes, param.ty))
+            .collect::<Result<Vec<_>, _>>()?;
         if let ValueDef::Runtime(name) = func.def(func.operands(inst)[0]) {
             let name = func.runtime_name(name);
             let unknown = || Stop::Unsupported(format!("the routine `{name}`"));
@@ -40,19 +49,33 @@ impl Machine<'_, '_> {
         if let Some(results) = self.library(name.trim_start_matches('@'), signature, &arguments)? {
             return Ok(results);
         }
-        let attributes = symbol.map_or(Attributes::NONE, |symbol| self.program.declarations[symbol].attributes);
+        let attributes =
+            symbol.map_or(Attributes::NONE, |symbol| self.program.declarations[symbol].attributes);
         self.call_outside(name, attributes, func.flags(inst), signature, &arguments)
     }
 
-    fn call_body(&mut self, body: &Function, signature: &Signature, mut arguments: Vec<Lanes>) -> Result<Vec<Lanes>, Stop> {
+    fn call_body(
+        &mut self,
+        body: &Function,
+        signature: &Signature,
+        mut arguments: Vec<Lanes>,
+    ) -> Result<Vec<Lanes>, Stop> {
         let types = |params: &[Param]| params.iter().map(|param| param.ty).collect::<Vec<_>>();
-        if types(&signature.params) != types(&body.signature.params) || types(&signature.results) != types(&body.signature.results) {
+        if types(&signature.params) != types(&body.signature.params)
+            || types(&signature.results) != types(&body.signature.results)
+        {
             return Err(Stop::Unsupported("a variadic or mismatched call".to_owned()));
         }
         for (param, argument) in signature.params.iter().zip(&mut arguments) {
             if let Some(size) = copied_size(param) {
                 let copy = self.new_local(Some(size))?;
-                self.block(Opcode::MEMCPY, copy, argument[0], Lane::new(size.into()), Access::default())?;
+                self.block(
+                    Opcode::MEMCPY,
+                    copy,
+                    argument[0],
+                    Lane::new(size.into()),
+                    Access::default(),
+                )?;
                 argument[0] = copy;
             }
         }
@@ -60,13 +83,24 @@ impl Machine<'_, '_> {
     }
 
     /// The routines that passes make and remove calls of.
-    fn library(&mut self, name: &str, signature: &Signature, arguments: &[Lanes]) -> Result<Option<Vec<Lanes>>, Stop> {
+    fn library(
+        &mut self,
+        name: &str,
+        signature: &Signature,
+        arguments: &[Lanes],
+    ) -> Result<Option<Vec<Lanes>>, Stop> {
         let scalars: Vec<Lane> = arguments.iter().map(|lanes| lanes[0]).collect();
         let plain = Access::default();
         let result = match (name, &scalars[..]) {
-            ("memcpy", &[to, from, size]) => self.block(Opcode::MEMCPY, to, from, size, plain).map(|()| to)?,
-            ("memmove", &[to, from, size]) => self.block(Opcode::MEMMOVE, to, from, size, plain).map(|()| to)?,
-            ("memset", &[to, byte, size]) => self.block(Opcode::MEMSET, to, byte, size, plain).map(|()| to)?,
+            ("memcpy", &[to, from, size]) => {
+                self.block(Opcode::MEMCPY, to, from, size, plain).map(|()| to)?
+            }
+            ("memmove", &[to, from, size]) => {
+                self.block(Opcode::MEMMOVE, to, from, size, plain).map(|()| to)?
+            }
+            ("memset", &[to, byte, size]) => {
+                self.block(Opcode::MEMSET, to, byte, size, plain).map(|()| to)?
+            }
             ("strlen", &[text]) => {
                 let mut length = 0;
                 while self.byte_at(text, length)? != 0 {
@@ -78,7 +112,9 @@ impl Machine<'_, '_> {
             ("strcmp", &[left, right]) => self.compare_bytes(left, right, None)?,
             _ => return Ok(None),
         };
-        let typed = |param: &Param| Lanes::from([Lane { bits: truncate(result.bits, param.ty.bits()), ..result }]);
+        let typed = |param: &Param| {
+            Lanes::from([Lane { bits: truncate(result.bits, param.ty.bits()), ..result }])
+        };
         Ok(Some(signature.results.iter().map(typed).collect()))
     }
 
@@ -120,13 +156,20 @@ impl Machine<'_, '_> {
         let pure = constant || attributes.contains(Attributes::PURE) || flags.contains(Flags::PURE);
         let key = if pure {
             let lanes = arguments.iter().flatten().filter(|lane| !lane.local);
-            let bits = lanes.map(|&lane| self.decide(Lane { poison: false, ..lane }, "passes")).collect::<Result<Vec<_>, _>>()?;
-            Random::keyed((self.world.seed, &name, bits, (!constant).then_some(self.memory.epoch))).next()
+            let bits = lanes
+                .map(|&lane| self.decide(Lane { poison: false, ..lane }, "passes"))
+                .collect::<Result<Vec<_>, _>>()?;
+            Random::keyed((self.world.seed, &name, bits, (!constant).then_some(self.memory.epoch)))
+                .next()
         } else {
             let pairs = signature.params.iter().zip(arguments);
-            let observed = pairs.map(|(param, lanes)| self.observe(param, lanes)).collect::<Result<_, _>>()?;
+            let observed =
+                pairs.map(|(param, lanes)| self.observe(param, lanes)).collect::<Result<_, _>>()?;
             let event = Event::new(format!("a call of {name}"), observed);
-            self.events.push(Event { memory: Some((self.memory.epoch, take(&mut self.memory.exposed))), ..event });
+            self.events.push(Event {
+                memory: Some((self.memory.epoch, take(&mut self.memory.exposed))),
+                ..event
+            });
             self.memory.epoch += 1;
             Random::keyed((self.world.seed, self.memory.epoch)).next()
         };
@@ -142,7 +185,9 @@ impl Machine<'_, '_> {
                 _ => continue,
             };
             let mut random = Random::keyed((key, position));
-            let small = |offset: u64| Byte::new(if offset.is_multiple_of(8) { random.below(4) as u8 } else { 0 });
+            let small = |offset: u64| {
+                Byte::new(if offset.is_multiple_of(8) { random.below(4) as u8 } else { 0 })
+            };
             self.write(address, &(0..size).map(small).collect::<Vec<_>>(), Access::default())?;
         }
         let mut random = Random::keyed(key);
@@ -152,7 +197,9 @@ impl Machine<'_, '_> {
             for _ in 0..self.world.lane_count(ty) {
                 lanes.push(match attributes.contains(Attributes::MALLOC) && ty.is_pointer() {
                     true => self.new_local(None)?,
-                    false => Lane::new(self.world.datum(ty.lane(), &mut random, |_| format!("*{name}()'{:04x}", key as u16))),
+                    false => Lane::new(self.world.datum(ty.lane(), &mut random, |_| {
+                        format!("*{name}()'{:04x}", key as u16)
+                    })),
                 });
             }
             results.push(lanes);

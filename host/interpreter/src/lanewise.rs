@@ -12,13 +12,21 @@ use crate::world::convert;
 
 impl Machine<'_, '_> {
     /// One lane of the result. `from` is the type of the first operand, and `to` the result's.
-    pub fn lane(&mut self, op: Template, from: Type, to: Type, inputs: &[Lane]) -> Result<Lane, Stop> {
+    pub fn lane(
+        &mut self,
+        op: Template,
+        from: Type,
+        to: Type,
+        inputs: &[Lane],
+    ) -> Result<Lane, Stop> {
         let (opcode, width) = (op.opcode, to.lane_bits());
         let (from, to) = (from.lane(), to.lane());
         if opcode == Opcode::SELECT {
             return Ok(select(inputs[0], inputs[1], inputs[2]));
         }
-        if from.is_float() && !matches!(opcode, Opcode::BITCAST | Opcode::FNEG | Opcode::FABS | Opcode::COPYSIGN) {
+        if from.is_float()
+            && !matches!(opcode, Opcode::BITCAST | Opcode::FNEG | Opcode::FABS | Opcode::COPYSIGN)
+        {
             return self.float(op, from, to, inputs);
         }
         let a = inputs[0];
@@ -29,14 +37,20 @@ impl Machine<'_, '_> {
             }
             [_, b] => self.binary(op, to, a, b)?,
             _ if opcode.is_cast() => {
-                let bits = fold_cast(opcode, from, to, a.bits).ok_or_else(|| Stop::opcode(opcode))?;
+                let bits =
+                    fold_cast(opcode, from, to, a.bits).ok_or_else(|| Stop::opcode(opcode))?;
                 let lane = Lane::new(bits).doubting(inputs, width);
                 match opcode {
                     Opcode::SITOFP | Opcode::UITOFP => lane,
-                    _ => Lane { open: fold_cast(opcode, from, to, a.open).unwrap_or(lane.open), ..lane },
+                    _ => Lane {
+                        open: fold_cast(opcode, from, to, a.open).unwrap_or(lane.open),
+                        ..lane
+                    },
                 }
             }
-            _ if op.flags.contains(Flags::NONZERO) && a.bits == 0 => self.random.arbitrary(width).doubting(inputs, width),
+            _ if op.flags.contains(Flags::NONZERO) && a.bits == 0 => {
+                self.random.arbitrary(width).doubting(inputs, width)
+            }
             _ => {
                 let bits = fold_unary(opcode, to, a.bits).ok_or_else(|| Stop::opcode(opcode))?;
                 let lane = Lane::new(bits).doubting(inputs, width);
@@ -55,7 +69,9 @@ impl Machine<'_, '_> {
         let shifts = matches!(opcode, O::SHL | O::LSHR | O::ASHR);
         let bits = match fold_binary(opcode, ty, a.bits, b.bits) {
             Some(bits) => bits,
-            None if divides => return Err(Stop::Undefined("divides by zero, or overflows a division".to_owned())),
+            None if divides => {
+                return Err(Stop::Undefined("divides by zero, or overflows a division".to_owned()));
+            }
             None if shifts => return Ok(self.random.arbitrary(width).doubting(&[a, b], width)),
             None => return Err(Stop::opcode(opcode)),
         };
@@ -66,13 +82,18 @@ impl Machine<'_, '_> {
             O::OR => lane.open = either & (!a.bits | a.open) & (!b.bits | b.open),
             O::XOR | O::COPYSIGN => lane.open = either,
             // A carry only moves upward.
-            O::ADD | O::SUB | O::MUL if either != 0 => lane.open &= u128::MAX << either.trailing_zeros(),
-            _ if shifts && b.open == 0 => lane.open = fold_binary(opcode, ty, a.open, b.bits).unwrap_or(lane.open),
+            O::ADD | O::SUB | O::MUL if either != 0 => {
+                lane.open &= u128::MAX << either.trailing_zeros()
+            }
+            _ if shifts && b.open == 0 => {
+                lane.open = fold_binary(opcode, ty, a.open, b.bits).unwrap_or(lane.open)
+            }
             _ => {}
         }
         if op.flags.intersects(Flags::POISONING) {
             // With open bits it might have overflowed, which only counts against the old version.
-            lane.poison |= self.breaks_promise(op, ty, a.bits, b.bits, bits) || (either != 0 && !self.world.frozen);
+            lane.poison |= self.breaks_promise(op, ty, a.bits, b.bits, bits)
+                || (either != 0 && !self.world.frozen);
         }
         Ok(lane)
     }
@@ -81,8 +102,12 @@ impl Machine<'_, '_> {
         let undo = |opcode| fold_binary(opcode, ty, result, b) != Some(a);
         let has = |flag| op.flags.contains(flag);
         match op.opcode {
-            Opcode::PTRADD => has(Flags::INBOUNDS) && b != 0 && self.leaves_object(a as u64, result as u64),
-            Opcode::SHL => has(Flags::NSW) && undo(Opcode::ASHR) || has(Flags::NUW) && undo(Opcode::LSHR),
+            Opcode::PTRADD => {
+                has(Flags::INBOUNDS) && b != 0 && self.leaves_object(a as u64, result as u64)
+            }
+            Opcode::SHL => {
+                has(Flags::NSW) && undo(Opcode::ASHR) || has(Flags::NUW) && undo(Opcode::LSHR)
+            }
             Opcode::LSHR | Opcode::ASHR => has(Flags::EXACT) && undo(Opcode::SHL),
             Opcode::SDIV | Opcode::UDIV => has(Flags::EXACT) && undo(Opcode::MUL),
             opcode => {
@@ -104,11 +129,17 @@ impl Machine<'_, '_> {
         let operand = |position: usize| inputs[position].bits;
         let bits = match opcode {
             Opcode::FCMP => {
-                let holds = fold_float_compare(FloatCC::decode(op.immediate), from, operand(0), operand(1));
+                let holds =
+                    fold_float_compare(FloatCC::decode(op.immediate), from, operand(0), operand(1));
                 Some(Lane::truth(holds, to).bits)
             }
-            Opcode::FMA => Some(fused(from, operand(0), operand(1), operand(2)).ok_or_else(|| Stop::opcode(opcode))?),
-            Opcode::SQRT if !matches!(from, Type::F32 | Type::F64) => return Err(Stop::opcode(opcode)),
+            Opcode::FMA => Some(
+                fused(from, operand(0), operand(1), operand(2))
+                    .ok_or_else(|| Stop::opcode(opcode))?,
+            ),
+            Opcode::SQRT if !matches!(from, Type::F32 | Type::F64) => {
+                return Err(Stop::opcode(opcode));
+            }
             Opcode::SQRT if operand(0) == 1 << (width - 1) => Some(operand(0)),
             _ if opcode.is_cast() => fold_cast(opcode, from, to, operand(0)),
             _ if opcode.is_float_binary() => fold_binary(opcode, from, operand(0), operand(1)),
@@ -122,12 +153,16 @@ impl Machine<'_, '_> {
         let magnitude = |position| truncate(operand(position), width - 1);
         let contracts = op.flags.contains(Flags::CONTRACT);
         match opcode {
-            Opcode::FMIN | Opcode::FMAX if magnitude(0) | magnitude(1) == 0 => lane.open = operand(0) ^ operand(1),
+            Opcode::FMIN | Opcode::FMAX if magnitude(0) | magnitude(1) == 0 => {
+                lane.open = operand(0) ^ operand(1)
+            }
             Opcode::FMUL if contracts => {
                 let rest = fused(from, operand(0), operand(1), lane.bits ^ 1 << (width - 1));
                 lane.fusable = rest != Some(0);
             }
-            Opcode::FADD | Opcode::FSUB if contracts && inputs.iter().any(|input| input.fusable) => {
+            Opcode::FADD | Opcode::FSUB
+                if contracts && inputs.iter().any(|input| input.fusable) =>
+            {
                 lane.open = ones(width);
             }
             _ => {}
@@ -164,7 +199,8 @@ pub fn overflows(opcode: Opcode, signed: bool, width: u32, a: u128, b: u128) -> 
         };
     }
     if signed {
-        exact!(sign_extend(a, width), sign_extend(b, width)).is_none_or(|exact| sign_extend(exact as u128, width) != exact)
+        exact!(sign_extend(a, width), sign_extend(b, width))
+            .is_none_or(|exact| sign_extend(exact as u128, width) != exact)
     } else {
         exact!(a, b).is_none_or(|exact| truncate(exact, width) != exact)
     }

@@ -108,14 +108,19 @@ pub fn compare(old: (&Program, &Function), new: (&Program, &Function)) -> Verdic
             }
         };
         if let Some(difference) = difference {
-            return Verdict::Different { input: world.describe(&old.1.signature, &arguments), difference };
+            return Verdict::Different {
+                input: world.describe(&old.1.signature, &arguments),
+                difference,
+            };
         }
         if compared == INPUTS_WANTED || spent > TOTAL_FUEL {
             break;
         }
     }
     match compared {
-        0 => Verdict::NotRun(obstacle.unwrap_or_else(|| "no input found on which it ends well".to_owned())),
+        0 => Verdict::NotRun(
+            obstacle.unwrap_or_else(|| "no input found on which it ends well".to_owned()),
+        ),
         _ => Verdict::Same,
     }
 }

@@ -78,16 +78,27 @@ impl<'a> Machine<'a, '_> {
         fuel: u64,
     ) -> (Result<Behaviour, Stop>, u64) {
         let random = Random::keyed((world.seed, world.frozen));
-        let mut machine = Machine { program, world, memory: Memory::default(), events: Vec::new(), random, fuel, depth: 0 };
+        let mut machine = Machine {
+            program,
+            world,
+            memory: Memory::default(),
+            events: Vec::new(),
+            random,
+            fuel,
+            depth: 0,
+        };
         let behaviour = match machine.enter(func, arguments) {
             Ok(results) => {
                 let typed = results.into_iter().zip(&func.signature.results);
-                let values = typed.map(|(lanes, result)| Observed::Value(lanes, result.ty)).collect();
+                let values =
+                    typed.map(|(lanes, result)| Observed::Value(lanes, result.ty)).collect();
                 let memory = Some((machine.memory.epoch, machine.memory.exposed));
                 machine.events.push(Event { name: "the return".to_owned(), values, memory });
                 Ok(Behaviour { events: machine.events, unexposed: machine.memory.unexposed })
             }
-            Err(Stop::Exited) => Ok(Behaviour { events: machine.events, unexposed: Default::default() }),
+            Err(Stop::Exited) => {
+                Ok(Behaviour { events: machine.events, unexposed: Default::default() })
+            }
             Err(stop) => Err(stop),
         };
         (behaviour, fuel - machine.fuel)
@@ -123,7 +134,8 @@ impl<'a> Machine<'a, '_> {
             return Err(Stop::Unsupported("deep recursion".to_owned()));
         }
         self.depth += 1;
-        let mut frame = Frame { func, values: func.value_table(Lanes::new()), slots: Table::default() };
+        let mut frame =
+            Frame { func, values: func.value_table(Lanes::new()), slots: Table::default() };
         self.spend(frame.values.len() as u64 / 64)?;
         for (_, slot) in func.slots().iter() {
             frame.slots.push(self.new_local(Some(slot.size))?);
@@ -138,7 +150,8 @@ impl<'a> Machine<'a, '_> {
                 match self.execute(&mut frame, inst)? {
                     Flow::Next => {}
                     Flow::Along(edge) => {
-                        (block, arguments) = (func.target(edge), self.values(&mut frame, func.arguments(edge))?);
+                        (block, arguments) =
+                            (func.target(edge), self.values(&mut frame, func.arguments(edge))?);
                     }
                     Flow::Return(results) => {
                         self.depth -= 1;
@@ -171,9 +184,16 @@ impl<'a> Machine<'a, '_> {
                 address
             }
             ValueDef::Lanes(_) => {
-                return Ok(func.const_lanes(value).into_iter().flatten().map(|bits| Lane::new(bits.into())).collect());
+                return Ok(func
+                    .const_lanes(value)
+                    .into_iter()
+                    .flatten()
+                    .map(|bits| Lane::new(bits.into()))
+                    .collect());
             }
-            ValueDef::Undef => return Ok((0..count).map(|_| self.random.arbitrary(ty.lane_bits())).collect()),
+            ValueDef::Undef => {
+                return Ok((0..count).map(|_| self.random.arbitrary(ty.lane_bits())).collect());
+            }
             ValueDef::Result(..) | ValueDef::Param(..) => {
                 return Err(Stop::Undefined("uses a value before its definition".to_owned()));
             }
@@ -193,7 +213,9 @@ impl<'a> Machine<'a, '_> {
         let from = types.first().copied().unwrap_or(Type::VOID);
         let to = func.results(inst).next().map_or(Type::VOID, |value| func.ty(value));
         let results = match func.view(inst) {
-            View::Call(call) => self.call(func, inst, func.call_signature(call.signature), &inputs)?,
+            View::Call(call) => {
+                self.call(func, inst, func.call_signature(call.signature), &inputs)?
+            }
             View::Prefetch(_) | View::RestrictScope(_) | View::StackRestore(_) => Vec::new(),
             View::StackSave(_) => vec![Lanes::from([self.new_local(Some(0))?])],
             View::Alloca(_) => {
@@ -201,12 +223,17 @@ impl<'a> Machine<'a, '_> {
                 vec![Lanes::from([self.new_local(Some(size))?])]
             }
             _ if op.opcode.has_access() => self.access(op, &types, to, &inputs)?,
-            _ if op.opcode.is_overflow_check() => checked(op.opcode, to, inputs[0][0], inputs[1][0]),
-            _ if op.opcode.is_lanewise() && (op.opcode != Opcode::BITCAST || from.same_shape(to)) => {
+            _ if op.opcode.is_overflow_check() => {
+                checked(op.opcode, to, inputs[0][0], inputs[1][0])
+            }
+            _ if op.opcode.is_lanewise()
+                && (op.opcode != Opcode::BITCAST || from.same_shape(to)) =>
+            {
                 let mut lanes = Lanes::new();
                 for position in 0..self.world.lane_count(to) {
                     // A `select` of vectors may have one condition for all lanes.
-                    let operands: Vec<Lane> = inputs.iter().map(|lanes| lanes[position % lanes.len()]).collect();
+                    let operands: Vec<Lane> =
+                        inputs.iter().map(|lanes| lanes[position % lanes.len()]).collect();
                     lanes.push(self.lane(op, from, to, &operands)?);
                 }
                 vec![lanes]
@@ -217,26 +244,44 @@ impl<'a> Machine<'a, '_> {
         Ok(Flow::Next)
     }
 
-    fn terminate(&mut self, func: &Function, inst: Inst, types: &[Type], inputs: &[Lanes]) -> Result<Flow, Stop> {
+    fn terminate(
+        &mut self,
+        func: &Function,
+        inst: Inst,
+        types: &[Type],
+        inputs: &[Lanes],
+    ) -> Result<Flow, Stop> {
         let mut selector = || {
             let released = self.release(&inputs[0], types[0])?;
             self.decide(released[0], "branches on")
         };
         Ok(Flow::Along(match func.view(inst) {
             View::Jump(jump) => jump.edge,
-            View::Branch(branch) => if selector()? == 1 { branch.if_true } else { branch.if_false },
+            View::Branch(branch) => {
+                if selector()? == 1 {
+                    branch.if_true
+                } else {
+                    branch.if_false
+                }
+            }
             View::Switch(switch) => {
                 let value = selector()?;
-                func.cases(inst).find(|&(case, _)| u128::from(case) == value).map_or(switch.default, |(_, edge)| edge)
+                func.cases(inst)
+                    .find(|&(case, _)| u128::from(case) == value)
+                    .map_or(switch.default, |(_, edge)| edge)
             }
             View::IndirectJump(_) => {
                 let address = selector()? as u64;
-                let edge = func.edges(inst).find(|&edge| Some(func.edge_label(edge)) == self.symbol_at(address));
+                let edge = func
+                    .edges(inst)
+                    .find(|&edge| Some(func.edge_label(edge)) == self.symbol_at(address));
                 edge.ok_or_else(|| Stop::Undefined("jumps to no label".to_owned()))?
             }
             // The old version keeps to the original code, and the new one mostly tries the copy.
             View::Guard(guard) => {
-                let tries = self.world.frozen && self.world.seed % 5 != 4 && self.release(&inputs[0], Type::I1)?[0].is_true();
+                let tries = self.world.frozen
+                    && self.world.seed % 5 != 4
+                    && self.release(&inputs[0], Type::I1)?[0].is_true();
                 if tries { guard.candidate } else { guard.original }
             }
             View::Return(_) => {
@@ -247,7 +292,9 @@ impl<'a> Machine<'a, '_> {
                 self.events.push(Event::new("a trap".to_owned(), Vec::new()));
                 return Err(Stop::Exited);
             }
-            View::Unreachable(_) => return Err(Stop::Undefined("reaches `unreachable`".to_owned())),
+            View::Unreachable(_) => {
+                return Err(Stop::Undefined("reaches `unreachable`".to_owned()));
+            }
             _ => return Err(Stop::opcode(func.opcode(inst))),
         }))
     }
@@ -256,11 +303,18 @@ impl<'a> Machine<'a, '_> {
 /// The two results of an `_overflow` opcode.
 fn checked(opcode: Opcode, ty: Type, a: Lane, b: Lane) -> Vec<Lanes> {
     let (plain, signed) = match opcode {
-        Opcode::SADD_OVERFLOW | Opcode::UADD_OVERFLOW => (Opcode::ADD, opcode == Opcode::SADD_OVERFLOW),
-        Opcode::SSUB_OVERFLOW | Opcode::USUB_OVERFLOW => (Opcode::SUB, opcode == Opcode::SSUB_OVERFLOW),
+        Opcode::SADD_OVERFLOW | Opcode::UADD_OVERFLOW => {
+            (Opcode::ADD, opcode == Opcode::SADD_OVERFLOW)
+        }
+        Opcode::SSUB_OVERFLOW | Opcode::USUB_OVERFLOW => {
+            (Opcode::SUB, opcode == Opcode::SSUB_OVERFLOW)
+        }
         _ => (Opcode::MUL, opcode == Opcode::SMUL_OVERFLOW),
     };
     let wrapped = Lane::new(fold_binary(plain, ty, a.bits, b.bits).expect("these always fold"));
     let overflowed = Lane::truth(overflows(plain, signed, ty.bits(), a.bits, b.bits), Type::I1);
-    vec![Lanes::from([wrapped.doubting(&[a, b], ty.bits())]), Lanes::from([overflowed.doubting(&[a, b], 1)])]
+    vec![
+        Lanes::from([wrapped.doubting(&[a, b], ty.bits())]),
+        Lanes::from([overflowed.doubting(&[a, b], 1)]),
+    ]
 }

@@ -57,13 +57,22 @@ impl Machine<'_, '_> {
             return Err(Stop::Unsupported("an alias".to_owned()));
         }
         let sharing = match data.is_local() {
-            _ if data.has(Attributes::CONSTANT) || data.kind != SymbolKind::Data => Sharing::Constant,
+            _ if data.has(Attributes::CONSTANT) || data.kind != SymbolKind::Data => {
+                Sharing::Constant
+            }
             true if self.program.whole => Sharing::Hidden,
             true => Sharing::Private,
             false => Sharing::Exposed,
         };
-        let address = self.world.object(&format!("@{}", data.name), sharing, (data.size != 0).then_some(data.size));
-        let index = self.world.object_at(address).ok_or_else(|| Stop::Unsupported("very many objects".to_owned()))?;
+        let address = self.world.object(
+            &format!("@{}", data.name),
+            sharing,
+            (data.size != 0).then_some(data.size),
+        );
+        let index = self
+            .world
+            .object_at(address)
+            .ok_or_else(|| Stop::Unsupported("very many objects".to_owned()))?;
         self.memory.symbols.insert(index, symbol);
         // Equal constants may be merged, so their addresses are no more comparable than a local's.
         Ok(Lane { local: data.has(Attributes::MERGEABLE), ..Lane::new(address.into()) })
@@ -71,24 +80,44 @@ impl Machine<'_, '_> {
 
     /// The symbol that starts at `address`.
     pub fn symbol_at(&self, address: u64) -> Option<Symbol> {
-        let index = self.world.object_at(address).filter(|&index| self.world.objects[index].origin == address)?;
+        let index = self
+            .world
+            .object_at(address)
+            .filter(|&index| self.world.objects[index].origin == address)?;
         self.memory.symbols.get(&index).copied()
     }
 
     fn region(&self, address: u64) -> Option<Region> {
         if let Some(index) = self.world.object_at(address) {
             let object = &self.world.objects[index];
-            return Some(Region { object: Some(index), sharing: object.sharing, origin: object.origin, size: object.size });
+            return Some(Region {
+                object: Some(index),
+                sharing: object.sharing,
+                origin: object.origin,
+                size: object.size,
+            });
         }
         let region = address >> self.world.region_bits();
-        let size = *self.memory.locals.get(region.checked_sub(self.world.first_local_region())? as usize)?;
-        Some(Region { object: None, sharing: Sharing::Hidden, origin: self.world.middle_of(region), size })
+        let size = *self
+            .memory
+            .locals
+            .get(region.checked_sub(self.world.first_local_region())? as usize)?;
+        Some(Region {
+            object: None,
+            sharing: Sharing::Hidden,
+            origin: self.world.middle_of(region),
+            size,
+        })
     }
 
     /// How many bytes of a local or constant of known size follow `address`, and whether they may change.
     pub fn owned_bytes(&self, address: u64) -> Option<(u64, bool)> {
-        let region = self.region(address).filter(|region| matches!(region.sharing, Sharing::Hidden | Sharing::Constant))?;
-        let rest = (region.origin + region.size?).checked_sub(address).filter(|_| address >= region.origin)?;
+        let region = self
+            .region(address)
+            .filter(|region| matches!(region.sharing, Sharing::Hidden | Sharing::Constant))?;
+        let rest = (region.origin + region.size?)
+            .checked_sub(address)
+            .filter(|_| address >= region.origin)?;
         let is_global = region.object.is_some_and(|index| self.memory.symbols.contains_key(&index));
         Some((rest, region.sharing == Sharing::Hidden && !is_global))
     }
@@ -100,13 +129,24 @@ impl Machine<'_, '_> {
     }
 
     /// Checks an access of `size` bytes, and for the old version notes what it proves.
-    pub fn touch(&mut self, address: u64, size: u64, access: Access, touch: Touch) -> Result<(), Stop> {
+    pub fn touch(
+        &mut self,
+        address: u64,
+        size: u64,
+        access: Access,
+        touch: Touch,
+    ) -> Result<(), Stop> {
         let verb = if touch == Touch::Write { "writes" } else { "reads" };
         let undefined = |machine: &Self, why: &str| {
-            Err(Stop::Undefined(format!("{verb} {size} bytes at {}, {why}", machine.world.place(address))))
+            Err(Stop::Undefined(format!(
+                "{verb} {size} bytes at {}, {why}",
+                machine.world.place(address)
+            )))
         };
         let end = address.saturating_add(size);
-        let Some(region) = self.region(address).filter(|_| (address ^ end) >> self.world.region_bits() == 0) else {
+        let Some(region) =
+            self.region(address).filter(|_| (address ^ end) >> self.world.region_bits() == 0)
+        else {
             return undefined(self, "where there is no object");
         };
         if !address.is_multiple_of(access.align().into()) {
@@ -115,23 +155,33 @@ impl Machine<'_, '_> {
         if touch == Touch::Write && region.sharing == Sharing::Constant {
             return undefined(self, "which is constant");
         }
-        let bounds = match (region.size, region.object.map(|index| &mut self.world.objects[index].proven)) {
-            (Some(size), _) => Some((region.origin, region.origin + size)),
-            (None, None) => Some((address, end)),
-            (None, Some(proven)) if self.world.frozen => *proven,
-            (None, Some(proven)) => {
-                let (low, high) = proven.unwrap_or((region.origin, region.origin));
-                Some(*proven.insert((low.min(address), high.max(end))))
-            }
-        };
+        let bounds =
+            match (region.size, region.object.map(|index| &mut self.world.objects[index].proven)) {
+                (Some(size), _) => Some((region.origin, region.origin + size)),
+                (None, None) => Some((address, end)),
+                (None, Some(proven)) if self.world.frozen => *proven,
+                (None, Some(proven)) => {
+                    let (low, high) = proven.unwrap_or((region.origin, region.origin));
+                    Some(*proven.insert((low.min(address), high.max(end))))
+                }
+            };
         let within = bounds.is_some_and(|(low, high)| match touch {
             Touch::Speculate => address >= low / PAGE * PAGE && end <= high.next_multiple_of(PAGE),
             _ => address >= low && end <= high,
         });
         if !within {
-            return undefined(self, if region.size.is_some() { "outside its object" } else { "where its object need not reach" });
+            return undefined(
+                self,
+                if region.size.is_some() {
+                    "outside its object"
+                } else {
+                    "where its object need not reach"
+                },
+            );
         }
-        if !self.world.frozen && region.object.is_some_and(|index| self.world.objects[index].overlapped) {
+        if !self.world.frozen
+            && region.object.is_some_and(|index| self.world.objects[index].overlapped)
+        {
             let this = (access.tag, touch == Touch::Write);
             for byte in address..end {
                 let earlier = self.memory.tags.entry(byte).or_default();
@@ -176,7 +226,8 @@ impl Machine<'_, '_> {
                             target.bits = target.bits.wrapping_sub(self.address_of(minus)?.bits);
                         }
                         target.bits = target.bits.wrapping_add_signed(relocation.addend.into());
-                        to_bytes(&[target], relocation.ty.bits())[(offset - relocation.offset) as usize]
+                        to_bytes(&[target], relocation.ty.bits())
+                            [(offset - relocation.offset) as usize]
                     }
                 }
             } else {

@@ -73,7 +73,11 @@ impl World {
             invented: FxHashMap::default(),
             reads: Vec::new(),
             entered: FxHashSet::default(),
-            landmarks: constants.filter_map(|value| func.const_bits(value)).chain(cases).chain([0]).collect(),
+            landmarks: constants
+                .filter_map(|value| func.const_bits(value))
+                .chain(cases)
+                .chain([0])
+                .collect(),
             rarity: [2, 6, 1, 100][seed as usize % 4],
         }
     }
@@ -120,7 +124,14 @@ impl World {
             origin -= random.pick(&[1, 4, 8, 8, 16, 16, 64]) * random.below(40);
         }
         self.by_name.insert(name.to_owned(), self.objects.len());
-        self.objects.push(Object { name: name.to_owned(), sharing, origin, size, proven: None, overlapped: false });
+        self.objects.push(Object {
+            name: name.to_owned(),
+            sharing,
+            origin,
+            size,
+            proven: None,
+            overlapped: false,
+        });
         origin
     }
 
@@ -166,10 +177,19 @@ impl World {
     }
 
     /// A scalar for memory or for a call's result. A pointer leads to a new object called `name`.
-    pub fn datum(&mut self, ty: Type, random: &mut Random, name: impl FnOnce(&Self) -> String) -> u128 {
+    pub fn datum(
+        &mut self,
+        ty: Type,
+        random: &mut Random,
+        name: impl FnOnce(&Self) -> String,
+    ) -> u128 {
         if ty == self.pointer {
             let name = name(self);
-            return if random.below(8) == 0 { 0 } else { self.object(&name, Sharing::Exposed, None).into() };
+            return if random.below(8) == 0 {
+                0
+            } else {
+                self.object(&name, Sharing::Exposed, None).into()
+            };
         }
         if random.below(self.rarity) == 0 {
             return self.unusual(ty, random);
@@ -185,7 +205,11 @@ impl World {
         }
         if ty.is_float() {
             let special = [0.0, -0.0, f64::NAN, f64::INFINITY, f64::NEG_INFINITY, 0.1, 1e30];
-            let value = if random.below(4) == 0 { random.pick(&special) } else { (random.below(160) as f64 - 80.0) / 4.0 };
+            let value = if random.below(4) == 0 {
+                random.pick(&special)
+            } else {
+                (random.below(160) as f64 - 80.0) / 4.0
+            };
             return convert(value, ty);
         }
         let bits = match random.below(8) {
@@ -208,9 +232,12 @@ impl World {
     /// Decides the bytes of a scalar of type `ty` at `address` that are not decided yet.
     pub fn invent(&mut self, epoch: u32, address: u64, ty: Type) {
         let mut random = Random::keyed((self.seed, epoch, address));
-        let bits = self.datum(ty, &mut random, |world| format!("*({})'{epoch}", world.place(address)));
+        let bits =
+            self.datum(ty, &mut random, |world| format!("*({})'{epoch}", world.place(address)));
         for offset in 0..ty.bytes() {
-            self.invented.entry((epoch, address + u64::from(offset))).or_insert((bits >> (8 * offset)) as u8);
+            self.invented
+                .entry((epoch, address + u64::from(offset)))
+                .or_insert((bits >> (8 * offset)) as u8);
         }
         if epoch == 0 && !self.frozen && self.reads.len() < 12 {
             self.reads.push((address, ty, Lane::new(bits)));
@@ -225,7 +252,11 @@ impl World {
         };
         let name = object.name.strip_prefix('*').unwrap_or(&object.name);
         // A long chain of pointers would make a name as long.
-        let name = if name.len() > 60 { format!("object{}", address >> self.region_bits()) } else { name.to_owned() };
+        let name = if name.len() > 60 {
+            format!("object{}", address >> self.region_bits())
+        } else {
+            name.to_owned()
+        };
         match address.wrapping_sub(object.origin) as i64 {
             0 => name,
             offset => format!("{name}{offset:+}"),
@@ -233,7 +264,9 @@ impl World {
     }
 
     pub fn show(&self, lanes: &[Lane], ty: Type) -> String {
-        let one = |lane: &Lane| if ty.is_pointer() { self.place(lane.bits as u64) } else { lane.show(ty) };
+        let one = |lane: &Lane| {
+            if ty.is_pointer() { self.place(lane.bits as u64) } else { lane.show(ty) }
+        };
         let all = lanes.iter().map(one).collect::<Vec<_>>().join(", ");
         if ty.is_vector() { format!("[{all}]") } else { all }
     }
@@ -241,7 +274,9 @@ impl World {
     /// The input, for a report.
     pub fn describe(&self, signature: &Signature, arguments: &[Lanes]) -> String {
         let pairs = signature.params.iter().zip(arguments);
-        let shown: Vec<_> = pairs.map(|(param, lanes)| format!("{} {}", param.ty, self.show(lanes, param.ty))).collect();
+        let shown: Vec<_> = pairs
+            .map(|(param, lanes)| format!("{} {}", param.ty, self.show(lanes, param.ty)))
+            .collect();
         let mut text = format!("({})", shown.join(", "));
         for (position, &(address, ty, lane)) in self.reads.iter().enumerate() {
             let lead = if position == 0 { " with" } else { "," };

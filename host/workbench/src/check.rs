@@ -33,7 +33,11 @@ impl Checker {
             Verdict::NotRun(reason) => *lock(&self.0).not_run.entry(reason).or_default() += 1,
             Verdict::Different { input, difference } => {
                 let name = &run.result.declarations()[func.symbol].name;
-                return Err(run.step.fault(Some(name), DEED, format!("{difference}\n  input: {input}")));
+                return Err(run.step.fault(
+                    Some(name),
+                    DEED,
+                    format!("{difference}\n  input: {input}"),
+                ));
             }
         }
         Ok(())
@@ -46,7 +50,8 @@ impl Observer for Checker {
     }
 
     fn after(&self, run: &Finished) -> Result<()> {
-        let lowers_calls = run.step.pass().is_some_and(|bound| bound.pass.breaks().contains(&Property::PORTABLE));
+        let lowers_calls =
+            run.step.pass().is_some_and(|bound| bound.pass.breaks().contains(&Property::PORTABLE));
         match (run.original, run.result) {
             _ if !run.changed => Ok(()),
             (_, Subject::Function(_, func)) if lowers_calls => {
@@ -59,14 +64,22 @@ impl Observer for Checker {
             // A module pass may use all that it knows of an internal function's callers, so only
             // what the outside can call is compared, with the calls that it makes.
             (Some(Subject::Module(old)), Subject::Module(new)) => {
-                let programs = [old, new].map(|module| Program::module(&module.declarations, &module.functions));
-                let originals: FxHashMap<_, _> =
-                    old.functions.iter().map(|func| (&old.declarations[func.symbol].name, func)).collect();
+                let programs = [old, new]
+                    .map(|module| Program::module(&module.declarations, &module.functions));
+                let originals: FxHashMap<_, _> = old
+                    .functions
+                    .iter()
+                    .map(|func| (&old.declarations[func.symbol].name, func))
+                    .collect();
                 for func in &new.functions {
                     let symbol = &new.declarations[func.symbol];
                     let is_entry = !symbol.is_local() && symbol.linkage != Linkage::InlineOnly;
                     if let Some(original) = originals.get(&symbol.name).filter(|_| is_entry) {
-                        self.judge(run, func, compare((&programs[0], original), (&programs[1], func)))?;
+                        self.judge(
+                            run,
+                            func,
+                            compare((&programs[0], original), (&programs[1], func)),
+                        )?;
                     }
                 }
                 Ok(())
@@ -80,10 +93,18 @@ impl Tool for Checker {
     fn end_unit(&self, unit: &Unit) -> Result<()> {
         let Tally { same, not_run } = std::mem::take(&mut *lock(&self.0));
         if unit.error.is_none() {
-            let reasons: Vec<_> = not_run.iter().map(|(reason, count)| format!("{reason}: {count}")).collect();
-            let reasons = if reasons.is_empty() { String::new() } else { format!(" ({})", reasons.join(", ")) };
+            let reasons: Vec<_> =
+                not_run.iter().map(|(reason, count)| format!("{reason}: {count}")).collect();
+            let reasons = if reasons.is_empty() {
+                String::new()
+            } else {
+                format!(" ({})", reasons.join(", "))
+            };
             let skipped: usize = not_run.values().sum();
-            output::report(format!("{}: check-each: {same} changes agree, {skipped} could not be run{reasons}", unit.source));
+            output::report(format!(
+                "{}: check-each: {same} changes agree, {skipped} could not be run{reasons}",
+                unit.source
+            ));
         }
         Ok(())
     }

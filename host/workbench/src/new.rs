@@ -39,8 +39,7 @@ macro_rules! templates {
     };
 }
 
-const PASS: Files =
-    templates!["pass": "README.md", "src/lib.rs", "tests/example.rs", "example.c", "pipeline.toml", "experiment.toml"];
+const PASS: Files = templates!["pass": "README.md", "src/lib.rs", "tests/example.rs", "example.c", "pipeline.toml", "experiment.toml"];
 const TARGET: Files = &[];
 
 pub fn run(Arguments { kind, directory }: &Arguments, sdk: Files) -> Result<()> {
@@ -54,18 +53,28 @@ pub fn run(Arguments { kind, directory }: &Arguments, sdk: Files) -> Result<()> 
     let joiner = if matches!(kind, Kind::Target) { '_' } else { '-' };
     let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_' || c == joiner;
     if !name.starts_with(|c: char| c.is_ascii_lowercase()) || !name.chars().all(allowed) {
-        return Err(Error::input(format!("`{name}` will not do: use small letters, digits and `{joiner}`, and begin with a letter")));
+        return Err(Error::input(format!(
+            "`{name}` will not do: use small letters, digits and `{joiner}`, and begin with a letter"
+        )));
     }
     if fs::symlink_metadata(directory).is_ok() {
         return Err(Error::input(format!("`{}` exists already", directory.display())));
     }
     let lock = sdk.iter().filter(|(path, _)| *path == "Cargo.lock");
     stage(directory, |staged| {
-        let filled = |text: &str| text.replace("{{name}}", name).replace("{{crate}}", &name.replace('-', "_"));
-        templates.iter().chain(lock).try_for_each(|(path, text)| write(&staged.join(path), &filled(text)))?;
+        let filled = |text: &str| {
+            text.replace("{{name}}", name).replace("{{crate}}", &name.replace('-', "_"))
+        };
+        templates
+            .iter()
+            .chain(lock)
+            .try_for_each(|(path, text)| write(&staged.join(path), &filled(text)))?;
         sdk.iter().try_for_each(|(path, text)| write(&staged.join(SDK).join(path), text))
     })?;
-    output::print(format!("Wrote {0}. Next: cd {0} && cargo test, and see README.md\n", directory.display()))
+    output::print(format!(
+        "Wrote {0}. Next: cd {0} && cargo test, and see README.md\n",
+        directory.display()
+    ))
 }
 
 fn replace_sdk(project: &Path, sdk: Files) -> Result<()> {
@@ -73,13 +82,16 @@ fn replace_sdk(project: &Path, sdk: Files) -> Result<()> {
         return Err(Error::input(format!("`{}` is not a Cargo project", project.display())));
     }
     let current = project.join(SDK);
-    let kept = (1..).map(|number| project.join(format!("{SDK}.old{number}"))).find(|path| !path.exists());
+    let kept =
+        (1..).map(|number| project.join(format!("{SDK}.old{number}"))).find(|path| !path.exists());
     let kept = kept.expect("numbers do not run out");
     if current.exists() {
         fs::rename(&current, &kept).map_err(Error::io("move", &current))?;
         output::print(format!("Moved the old SDK to {}\n", kept.display()))?;
     }
-    stage(&current, |staged| sdk.iter().try_for_each(|(path, text)| write(&staged.join(path), text)))?;
+    stage(&current, |staged| {
+        sdk.iter().try_for_each(|(path, text)| write(&staged.join(path), text))
+    })?;
     output::print(format!("Wrote {}\n", current.display()))
 }
 

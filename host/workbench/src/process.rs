@@ -30,14 +30,19 @@ impl Ended {
     /// How it failed, in one line.
     pub fn complaint(&self) -> String {
         let Some(status) = self.status else { return "it ran out of time".to_owned() };
-        let line = self.stderr.lines().find(|line| line.contains("error")).or(self.stderr.lines().next_back());
+        let line = self
+            .stderr
+            .lines()
+            .find(|line| line.contains("error"))
+            .or(self.stderr.lines().next_back());
         line.map_or_else(|| status.to_string(), str::to_owned)
     }
 }
 
 /// A command that runs this executable, untouched by a surrounding recording or blame.
 pub fn passel() -> Result<Command> {
-    let executable = env::current_exe().map_err(|error| Error::input(format!("cannot find passel itself: {error}")))?;
+    let executable = env::current_exe()
+        .map_err(|error| Error::input(format!("cannot find passel itself: {error}")))?;
     let mut command = Command::new(executable);
     command.env_remove("PASSEL_RECORD").env_remove(crate::blame::VARIABLE);
     Ok(command)
@@ -90,5 +95,8 @@ fn contents(mut file: File) -> io::Result<String> {
     let mut bytes = Vec::new();
     file.rewind()?;
     file.take(1 << 28).read_to_end(&mut bytes)?;
-    Ok(bytes.utf8_chunks().map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii())).collect())
+    Ok(bytes
+        .utf8_chunks()
+        .map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii()))
+        .collect())
 }

@@ -47,7 +47,11 @@ pub fn to_json(value: &impl serde::Serialize) -> Vec<u8> {
 /// A unified diff, cut off after `limit` lines.
 pub fn diff(old: &str, new: &str, limit: usize) -> String {
     let deadline = Instant::now() + Duration::from_secs(1);
-    let text = similar::TextDiff::configure().deadline(deadline).diff_lines(old, new).unified_diff().to_string();
+    let text = similar::TextDiff::configure()
+        .deadline(deadline)
+        .diff_lines(old, new)
+        .unified_diff()
+        .to_string();
     head(&text, limit)
 }
 
@@ -63,7 +67,10 @@ pub fn head(text: &str, limit: usize) -> String {
 /// A command line that a shell would split into `words`.
 pub fn shell_line(words: &[String]) -> String {
     // `shlex` would quote every `--option=value`.
-    let plain = |word: &str| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "=,./_-+:".contains(c));
+    let plain = |word: &str| {
+        !word.is_empty()
+            && word.chars().all(|c| c.is_ascii_alphanumeric() || "=,./_-+:".contains(c))
+    };
     let quote = |word: &String| match shlex::try_quote(word) {
         Ok(quoted) if !plain(word) => quoted.into_owned(),
         _ => word.clone(),

@@ -66,12 +66,20 @@ pub fn run(arguments: &Arguments, installation: &Installation) -> Result<()> {
             let sources = stamps(&project_files(&project.0));
             if built.insert(project.clone(), sources.clone()) != Some(sources) {
                 rebuilt = true;
-                _ = if build(project) { broken.remove(project) } else { broken.insert(project.clone()) };
+                _ = if build(project) {
+                    broken.remove(project)
+                } else {
+                    broken.insert(project.clone())
+                };
             }
         }
         let now = stamps(&inputs);
         if broken.is_disjoint(&projects) && (rebuilt || now != compiled_from) {
-            let cargo = if rebuilt { format!(", after {:.2} s in Cargo", started.elapsed().as_secs_f64()) } else { String::new() };
+            let cargo = if rebuilt {
+                format!(", after {:.2} s in Cargo", started.elapsed().as_secs_f64())
+            } else {
+                String::new()
+            };
             let started = Instant::now();
             let result = compile(&arguments.arguments, &mut headers)?;
             let took = format!("{:.2} s{cargo}", started.elapsed().as_secs_f64());
@@ -81,10 +89,13 @@ pub fn run(arguments: &Arguments, installation: &Installation) -> Result<()> {
                     last = Some(new);
                     format!("{shown}== compiled in {took} ==\n")
                 }
-                Err(message) => format!("{message}== the compile failed; waiting for a change ==\n"),
+                Err(message) => {
+                    format!("{message}== the compile failed; waiting for a change ==\n")
+                }
             })?;
         }
-        let unseen: Vec<_> = headers.iter().filter(|header| !now.contains_key(*header)).cloned().collect();
+        let unseen: Vec<_> =
+            headers.iter().filter(|header| !now.contains_key(*header)).cloned().collect();
         compiled_from = now.into_iter().chain(stamps(&unseen)).collect();
         inputs.extend(unseen);
         thread::sleep(POLL);
@@ -92,7 +103,10 @@ pub fn run(arguments: &Arguments, installation: &Installation) -> Result<()> {
 }
 
 /// The files that the compile reads, apart from headers, and the projects that make its plugins.
-fn dependencies(invocation: &Invocation, installation: &Installation) -> (Vec<PathBuf>, BTreeSet<Project>) {
+fn dependencies(
+    invocation: &Invocation,
+    installation: &Installation,
+) -> (Vec<PathBuf>, BTreeSet<Project>) {
     let mut files: Vec<PathBuf> = invocation.files().map(|(path, _)| path.into()).collect();
     let mut plugins = invocation.options.plugin.clone();
     if let Some(name) = &invocation.options.pipeline {
@@ -115,7 +129,9 @@ fn dependencies(invocation: &Invocation, installation: &Installation) -> (Vec<Pa
 /// The project that builds `PROJECT/target/PROFILE/library`.
 fn project_of(library: &Path) -> Option<Project> {
     let library = std::path::absolute(library).ok()?;
-    let [_, profile, target, project] = library.ancestors().take(4).collect::<Vec<_>>()[..] else { return None };
+    let [_, profile, target, project] = library.ancestors().take(4).collect::<Vec<_>>()[..] else {
+        return None;
+    };
     let is_cargo = target.ends_with("target") && project.join("Cargo.toml").is_file();
     is_cargo.then(|| (project.to_owned(), profile.ends_with("release")))
 }
@@ -138,7 +154,8 @@ fn project_files(directory: &Path) -> Vec<PathBuf> {
 }
 
 fn stamps(files: &[PathBuf]) -> Stamps {
-    let stamp = |path: &Path| fs::metadata(path).and_then(|file| Ok((file.modified()?, file.len()))).ok();
+    let stamp =
+        |path: &Path| fs::metadata(path).and_then(|file| Ok((file.modified()?, file.len()))).ok();
     files.iter().map(|path| (path.clone(), stamp(path))).collect()
 }
 
@@ -146,7 +163,9 @@ fn stamps(files: &[PathBuf]) -> Stamps {
 fn build((directory, release): &Project) -> bool {
     let mut cargo = Command::new("cargo");
     cargo.args(["build", "--quiet"]).args(release.then_some("--release")).current_dir(directory);
-    let status = cargo.status().inspect_err(|error| output::report(format!("passel: cannot run `cargo`: {error}")));
+    let status = cargo
+        .status()
+        .inspect_err(|error| output::report(format!("passel: cannot run `cargo`: {error}")));
     let succeeded = status.is_ok_and(|status| status.success());
     if !succeeded {
         output::report("== the build failed; waiting for a change ==");
@@ -158,7 +177,10 @@ fn build((directory, release): &Project) -> bool {
 fn compile(arguments: &[String], headers: &mut Vec<PathBuf>) -> Result<Result<Compiled, String>> {
     let (recording, rule) = (scratch_directory()?, Scratch::new(".d")?);
     let mut command = process::passel()?;
-    command.args(["cc", "--emit=asm", "--pass-timeout=10"]).args(arguments).args(["-o", "-", "-MMD", "-MP", "-MF"]);
+    command
+        .args(["cc", "--emit=asm", "--pass-timeout=10"])
+        .args(arguments)
+        .args(["-o", "-", "-MMD", "-MP", "-MF"]);
     command.arg(rule.path()).arg("--record").arg(recording.path());
     let ended = process::run(&mut command, Duration::from_secs(600))?;
     if !ended.succeeded() {
@@ -166,12 +188,17 @@ fn compile(arguments: &[String], headers: &mut Vec<PathBuf>) -> Result<Result<Co
     }
     // `-MP` gives each header a line of its own.
     let rule = fs::read_to_string(rule.path()).unwrap_or_default();
-    let names = rule.lines().skip(1).filter_map(|line| shlex::split(line.strip_suffix(':')?)?.pop());
+    let names =
+        rule.lines().skip(1).filter_map(|line| shlex::split(line.strip_suffix(':')?)?.pop());
     *headers = names.map(PathBuf::from).collect();
 
     output::print(&ended.stderr)?;
     let records = record::load(recording.path())?;
-    let remarks = records.iter().flat_map(|record| &record.remarks).map(|remark| format!("{remark}\n")).collect();
+    let remarks = records
+        .iter()
+        .flat_map(|record| &record.remarks)
+        .map(|remark| format!("{remark}\n"))
+        .collect();
     Ok(Ok(Compiled { text: ended.stdout, remarks, times: report::by_pass(&records) }))
 }
 
@@ -182,17 +209,28 @@ fn changes(old: Option<&Compiled>, new: &Compiled) -> String {
     };
     let Some(old) = old else {
         let (lines, total) = (new.text.lines().count(), milliseconds(&new.times, None));
-        return format!("{lines} lines of output, {} remarks, {total:.2} ms; changes will be shown\n", new.remarks.lines().count());
+        return format!(
+            "{lines} lines of output, {} remarks, {total:.2} ms; changes will be shown\n",
+            new.remarks.lines().count()
+        );
     };
-    let mut text = if old.text == new.text { "the output is the same\n".to_owned() } else { diff(&old.text, &new.text, LINES_SHOWN) };
+    let mut text = if old.text == new.text {
+        "the output is the same\n".to_owned()
+    } else {
+        diff(&old.text, &new.text, LINES_SHOWN)
+    };
     let remarks = diff(&old.remarks, &new.remarks, LINES_SHOWN);
-    text.extend(remarks.lines().filter(|line| line.starts_with(['+', '-'])).flat_map(|line| [line, "\n"]));
+    text.extend(
+        remarks.lines().filter(|line| line.starts_with(['+', '-'])).flat_map(|line| [line, "\n"]),
+    );
 
-    let names: BTreeSet<&str> = old.times.iter().chain(&new.times).map(|row| row.name.as_str()).collect();
+    let names: BTreeSet<&str> =
+        old.times.iter().chain(&new.times).map(|row| row.name.as_str()).collect();
     let pair = |name| [old, new].map(|compiled| milliseconds(&compiled.times, name));
     let mut moved: Vec<_> = names.into_iter().map(|name| (name, pair(Some(name)))).collect();
     moved.sort_by(|(_, a), (_, b)| (b[1] - b[0]).abs().total_cmp(&(a[1] - a[0]).abs()));
     let rows = [("total", pair(None))].into_iter().chain(moved.into_iter().take(3));
-    let rows: Vec<_> = rows.map(|(name, [was, is])| format!("{name} {was:.2} -> {is:.2} ms")).collect();
+    let rows: Vec<_> =
+        rows.map(|(name, [was, is])| format!("{name} {was:.2} -> {is:.2} ms")).collect();
     format!("{text}{}\n", rows.join(", "))
 }

@@ -47,7 +47,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     }
     if first.logs.is_empty() {
         let complaint = first.ended.complaint();
-        return Err(Error::input(format!("the command fails without running a pass of passel: {complaint}")));
+        return Err(Error::input(format!(
+            "the command fails without running a pass of passel: {complaint}"
+        )));
     }
 
     let crashed = first.logs.iter().find_map(|(key, log)| Some((key.clone(), log.fault?)));
@@ -60,7 +62,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let mut text = verdict(&log.runs[number].0, &log.source, &capture);
     if crashed.is_some() {
         let all = format!("{}{}", first.ended.stderr, first.ended.stdout);
-        text += &all.find("passel: internal error").map(|start| head(&all[start..], 1)).unwrap_or_default();
+        text += &all
+            .find("passel: internal error")
+            .map(|start| head(&all[start..], 1))
+            .unwrap_or_default();
     }
     output::print(text)?;
     output::print(reproducer::write(&capture, crashed.is_some(), &arguments.output)?)
@@ -82,12 +87,16 @@ fn bisect(bench: &mut Bench, mut plan: Plan, first: &Trial) -> Result<(Plan, (St
         ));
     }
     let count = least_failing(keys.len(), |count| {
-        fails(format!("optimizing {count} of {} files", keys.len()), &Plan { limits: optimizing(count), ..plan.clone() })
+        fails(
+            format!("optimizing {count} of {} files", keys.len()),
+            &Plan { limits: optimizing(count), ..plan.clone() },
+        )
     })?;
     let (key, log) = (keys[count - 1], &first.logs[keys[count - 1]]);
     plan.limits = optimizing(count);
 
-    let changes = log.runs.iter().enumerate().filter(|(_, (run, changed))| run.optional && *changed);
+    let changes =
+        log.runs.iter().enumerate().filter(|(_, (run, changed))| run.optional && *changed);
     let changes: Vec<usize> = changes.map(|(number, _)| number).collect();
     let ending_at = |count: usize| {
         let mut plan = plan.clone();
@@ -98,7 +107,10 @@ fn bisect(bench: &mut Bench, mut plan: Plan, first: &Trial) -> Result<(Plan, (St
         return Err(not_repeatable());
     }
     let count = least_failing(changes.len(), |count| {
-        fails(format!("with {count} of {} changes to {}", changes.len(), log.source), &ending_at(count))
+        fails(
+            format!("with {count} of {} changes to {}", changes.len(), log.source),
+            &ending_at(count),
+        )
     })?;
     Ok((ending_at(count), (key.clone(), changes[count - 1])))
 }
@@ -124,7 +136,8 @@ fn verdict(run: &Run, source: &str, capture: &Capture) -> String {
         [name] => format!(" in function `{name}`"),
         _ => format!(" in one of {} functions, first `{}`,", names.len(), names[0]),
     };
-    let change = capture.after.as_ref().map(|after| diff(&capture.before, after, 60)).unwrap_or_default();
+    let change =
+        capture.after.as_ref().map(|after| diff(&capture.before, after, 60)).unwrap_or_default();
     format!("At fault: step `{}`{place} of {source}\n{change}", run.step)
 }
 
@@ -136,5 +149,7 @@ fn changed_functions<'a>(before: &str, after: &'a str) -> Vec<&'a str> {
 }
 
 fn not_repeatable() -> Error {
-    Error::input("the command does not compile the same files each time; make it rebuild, as `make -B` does")
+    Error::input(
+        "the command does not compile the same files each time; make it rebuild, as `make -B` does",
+    )
 }

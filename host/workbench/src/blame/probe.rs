@@ -38,7 +38,10 @@ pub struct Plan {
 /// A line of a unit's log, written at once so that it outlives a crash.
 #[derive(Deserialize, Serialize)]
 pub enum Entry {
-    Unit { key: String, source: String },
+    Unit {
+        key: String,
+        source: String,
+    },
     Begin(Run),
     /// The innermost run has ended, and whether it changed anything.
     End(bool),
@@ -83,7 +86,10 @@ struct State {
 }
 
 impl Probe {
-    pub fn from_environment(invocation: &Invocation, compiler: &mut Compiler) -> Result<Option<Self>> {
+    pub fn from_environment(
+        invocation: &Invocation,
+        compiler: &mut Compiler,
+    ) -> Result<Option<Self>> {
         let Some(directory) = env::var_os(VARIABLE).map(PathBuf::from) else { return Ok(None) };
         let plan: Plan = read_json(&directory.join(PLAN))?;
         // With one thread, the runs come in one order.
@@ -93,25 +99,48 @@ impl Probe {
             compiler.observers.push(Watchdog::start(plan.pass_timeout));
         }
         let target = &invocation.target;
-        let named = [("--target", &target.triple), ("-march", &target.march), ("-mcpu", &target.mcpu), ("-mtune", &target.mtune), ("-mabi", &target.mabi)];
-        let mut setting: Vec<_> = named.iter().filter(|pair| !pair.1.is_empty()).map(|(flag, value)| format!("{flag}={value}")).collect();
+        let named = [
+            ("--target", &target.triple),
+            ("-march", &target.march),
+            ("-mcpu", &target.mcpu),
+            ("-mtune", &target.mtune),
+            ("-mabi", &target.mabi),
+        ];
+        let mut setting: Vec<_> = named
+            .iter()
+            .filter(|pair| !pair.1.is_empty())
+            .map(|(flag, value)| format!("{flag}={value}"))
+            .collect();
         setting.extend(target.flags.iter().map(|flag| format!("-m{flag}")));
-        let shapes_code = |flag: &&str| flag.starts_with("-f") || flag.starts_with("-g") || *flag == "-Os";
+        let shapes_code =
+            |flag: &&str| flag.starts_with("-f") || flag.starts_with("-g") || *flag == "-Os";
         setting.extend(invocation.source.flags.iter().filter(shapes_code).map(str::to_owned));
-        setting.extend(compiler.registry.user_files().rev().map(|path| format!("--plugin={}", path.display())));
+        setting.extend(
+            compiler.registry.user_files().rev().map(|path| format!("--plugin={}", path.display())),
+        );
         let pointer_bits = compiler.target.pointer_type().bits();
         Ok(Some(Self { directory, plan, setting, pointer_bits, state: Mutex::default() }))
     }
 
     fn capture(&self, step: &Step, subject: Subject) -> Capture {
         let changed = step.pass().into_iter().flat_map(|bound| bound.changed_options());
-        let options = changed.map(|option| format!("--set={}.{}={}", step.name, option.name, option.value));
-        let options = [format!("--passes={}", step.name)].into_iter().chain(options).chain(self.setting.clone());
-        Capture { options: options.collect(), pointer_bits: self.pointer_bits, before: print(subject), after: None }
+        let options =
+            changed.map(|option| format!("--set={}.{}={}", step.name, option.name, option.value));
+        let options = [format!("--passes={}", step.name)]
+            .into_iter()
+            .chain(options)
+            .chain(self.setting.clone());
+        Capture {
+            options: options.collect(),
+            pointer_bits: self.pointer_bits,
+            before: print(subject),
+            after: None,
+        }
     }
 
     fn save(&self, capture: &Capture) {
-        fs::write(self.directory.join(CAPTURE), to_json(capture)).expect("blame's directory can be written");
+        fs::write(self.directory.join(CAPTURE), to_json(capture))
+            .expect("blame's directory can be written");
     }
 }
 
@@ -125,7 +154,8 @@ fn print(subject: Subject) -> String {
 impl State {
     fn log(&mut self, entry: &Entry) {
         if let Some(log) = &mut self.log {
-            log.write_all(&[&to_json(entry)[..], b"\n"].concat()).expect("blame's directory can be written");
+            log.write_all(&[&to_json(entry)[..], b"\n"].concat())
+                .expect("blame's directory can be written");
         }
     }
 }
@@ -134,7 +164,11 @@ impl Observer for Probe {
     /// A unit is known by its file's name and its functions, since builds often use new directories.
     fn start(&self, module: &Module) {
         let state = &mut *lock(&self.state);
-        let shape: Vec<_> = module.functions.iter().map(|func| (&module.declarations[func.symbol].name, func.inst_count())).collect();
+        let shape: Vec<_> = module
+            .functions
+            .iter()
+            .map(|func| (&module.declarations[func.symbol].name, func.inst_count()))
+            .collect();
         state.key = digest((Path::new(&state.source).file_name(), shape));
         let path = self.directory.join(LOGS).join(format!("{}-{}", state.key, process::id()));
         state.log = Some(File::create(path).expect("blame's directory can be written"));
@@ -148,8 +182,14 @@ impl Observer for Probe {
 
     fn before(&self, step: &Step, subject: Subject) {
         let state = &mut *lock(&self.state);
-        let wanted = self.plan.capture.as_ref().is_some_and(|(key, run)| *key == state.key && *run == state.count);
-        state.open.push(wanted.then(|| self.capture(step, subject)).inspect(|capture| self.save(capture)));
+        let wanted = self
+            .plan
+            .capture
+            .as_ref()
+            .is_some_and(|(key, run)| *key == state.key && *run == state.count);
+        state.open.push(
+            wanted.then(|| self.capture(step, subject)).inspect(|capture| self.save(capture)),
+        );
         state.count += 1;
         state.log(&Entry::Begin(Run {
             step: step.id.clone(),

@@ -3,9 +3,9 @@
 use std::path::Path;
 use std::time::Duration;
 
+use passel_host::Result;
 use passel_host::error::FAULT_STATUS;
 use passel_host::output::{self, Scratch};
-use passel_host::Result;
 use passel_sdk::ir::Type;
 
 use super::probe::Capture;
@@ -25,10 +25,19 @@ pub fn write(capture: &Capture, compiler_failed: bool, path: &Path) -> Result<St
     let deed_of = |text: &str, checks: &[&str]| -> Result<Option<&'static str>> {
         output::write(scratch.path(), text)?;
         let mut command = process::passel()?;
-        command.arg("opt").arg(scratch.path()).args(&capture.options).args(checks).env_remove("PASSEL_PIPELINE");
+        command
+            .arg("opt")
+            .arg(scratch.path())
+            .args(&capture.options)
+            .args(checks)
+            .env_remove("PASSEL_PIPELINE");
         let ended = process::run(&mut command, Duration::from_secs(60))?;
         let faulted = ended.status.and_then(|status| status.code()) == Some(FAULT_STATUS.into());
-        let line = ended.stderr.lines().find(|line| line.starts_with("passel: internal error")).unwrap_or_default();
+        let line = ended
+            .stderr
+            .lines()
+            .find(|line| line.starts_with("passel: internal error"))
+            .unwrap_or_default();
         Ok(DEEDS.into_iter().find(|deed| faulted && line.contains(&format!(" {deed}"))))
     };
 
@@ -42,7 +51,9 @@ pub fn write(capture: &Capture, compiler_failed: bool, path: &Path) -> Result<St
     if deed.is_some() {
         output::report("blame: shrinking");
         let pointer = if capture.pointer_bits == 32 { Type::PTR32 } else { Type::PTR };
-        text = shrink::shrink(&text, pointer, &mut |candidate| deed_of(candidate, &checks).is_ok_and(|found| found == deed));
+        text = shrink::shrink(&text, pointer, &mut |candidate| {
+            deed_of(candidate, &checks).is_ok_and(|found| found == deed)
+        });
     }
 
     let mut words = vec!["passel".to_owned(), "opt".to_owned(), path.display().to_string()];
@@ -58,7 +69,9 @@ pub fn write(capture: &Capture, compiler_failed: bool, path: &Path) -> Result<St
     let size = text.lines().count();
     let how = match deed {
         Some(_) => format!("shrunk to {size} lines. To see the fault"),
-        None => format!("{size} lines, not shrunk since the fault does not show on the IR alone. To repeat the step"),
+        None => format!(
+            "{size} lines, not shrunk since the fault does not show on the IR alone. To repeat the step"
+        ),
     };
     Ok(format!("Wrote {}, {how}:\n  {line}\n", path.display()))
 }

@@ -35,7 +35,12 @@ struct Shrinker<'a> {
 }
 
 pub fn shrink(text: &str, pointer: Type, still_fails: &mut dyn FnMut(&str) -> bool) -> String {
-    let mut shrinker = Shrinker { text: text.to_owned(), pointer, still_fails, deadline: Instant::now() + PATIENCE };
+    let mut shrinker = Shrinker {
+        text: text.to_owned(),
+        pointer,
+        still_fails,
+        deadline: Instant::now() + PATIENCE,
+    };
     let ways: [fn(&mut Function, &mut Places); 8] = [
         return_early,
         |func, places| keep_one_edge(func, places, 0),
@@ -51,11 +56,17 @@ pub fn shrink(text: &str, pointer: Type, still_fails: &mut dyn FnMut(&str) -> bo
         shrinker.bisect(|text, places| Some(drop_unused_declarations(text, places)));
         shrinker.on_module(|module, places| module.functions.retain(|_| !places.next()));
         for way in ways {
-            shrinker.on_module(|module, places| module.functions.iter_mut().for_each(|func| way(func, places)));
+            shrinker.on_module(|module, places| {
+                module.functions.iter_mut().for_each(|func| way(func, places))
+            });
         }
         // This alone works on machine IR. On IR it only has declarations left to do, so it waits.
         if shrinker.text == start {
-            shrinker.bisect(|text, places| Some(text.lines().filter(|_| !places.next()).flat_map(|line| [line, "\n"]).collect()));
+            shrinker.bisect(|text, places| {
+                Some(
+                    text.lines().filter(|_| !places.next()).flat_map(|line| [line, "\n"]).collect(),
+                )
+            });
             return shrinker.text;
         }
     }
@@ -92,7 +103,9 @@ impl Shrinker<'_> {
                 if start >= count {
                     break;
                 }
-                match candidate.filter(|text| weight(text) < weight(&self.text) && (self.still_fails)(text)) {
+                match candidate
+                    .filter(|text| weight(text) < weight(&self.text) && (self.still_fails)(text))
+                {
                     Some(smaller) => self.text = smaller,
                     None => start += batch,
                 }
@@ -122,7 +135,8 @@ fn drop_unused_declarations(text: &str, places: &mut Places) -> String {
         if line.starts_with(' ') {
             return keeping && !without_contents && !line.contains('@');
         }
-        keeping = line.starts_with("label") || line.split_once('@').is_none_or(|(_, rest)| used.contains(name(rest)));
+        keeping = line.starts_with("label")
+            || line.split_once('@').is_none_or(|(_, rest)| used.contains(name(rest)));
         keeping
     });
     kept.flat_map(|line| [line, "\n"]).chain([bodies]).collect()
@@ -154,7 +168,11 @@ fn keep_one_edge(func: &mut Function, places: &mut Places, which: usize) {
 }
 
 /// Removes instructions, and gives their users what `substitute` makes.
-fn remove_instructions(func: &mut Function, places: &mut Places, substitute: fn(&mut Function, Type) -> Value) {
+fn remove_instructions(
+    func: &mut Function,
+    places: &mut Places,
+    substitute: fn(&mut Function, Type) -> Value,
+) {
     let body: Vec<Inst> = func.blocks().flat_map(|block| func.body(block)).collect();
     for inst in body.into_iter().filter(|_| places.next()) {
         for result in func.results(inst) {
@@ -190,7 +208,10 @@ fn remove_parameters(func: &mut Function, places: &mut Places) {
 
 fn merge_blocks(func: &mut Function, places: &mut Places) {
     for block in func.blocks().collect::<Vec<_>>() {
-        let Some(edge) = func.only_incoming(block).filter(|&edge| func.source(edge) != block) else { continue };
+        let Some(edge) = func.only_incoming(block).filter(|&edge| func.source(edge) != block)
+        else {
+            continue;
+        };
         if func.opcode(func.terminator(func.source(edge))) == Opcode::JUMP && places.next() {
             func.merge_along(edge);
         }
@@ -200,6 +221,9 @@ fn merge_blocks(func: &mut Function, places: &mut Places) {
 fn forget_locations(func: &mut Function, places: &mut Places) {
     if places.next() {
         func.location = Location::UNKNOWN;
-        func.all_insts().collect::<Vec<_>>().into_iter().for_each(|inst| func.set_location(inst, Location::UNKNOWN));
+        func.all_insts()
+            .collect::<Vec<_>>()
+            .into_iter()
+            .for_each(|inst| func.set_location(inst, Location::UNKNOWN));
     }
 }

@@ -48,14 +48,18 @@ impl<'a> Bench<'a> {
         output::write(&self.directory.path().join(PLAN), to_json(plan))?;
 
         // One word is a line for the shell, as in `passel blame 'make -B && ./test'`.
-        let mut command = Command::new(if self.command.len() == 1 { "sh" } else { &self.command[0] });
+        let mut command =
+            Command::new(if self.command.len() == 1 { "sh" } else { &self.command[0] });
         match self.command {
             [line] => command.args(["-c", line]),
             words => command.args(&words[1..]),
         };
         let started = Instant::now();
         let ended = process::run(command.env(VARIABLE, self.directory.path()), self.limit)?;
-        output::report(format!("blame: {purpose}: {}", if ended.succeeded() { "passes" } else { "fails" }));
+        output::report(format!(
+            "blame: {purpose}: {}",
+            if ended.succeeded() { "passes" } else { "fails" }
+        ));
         if ended.succeeded() {
             // Now that the time of a good run is known, a miscompiled program need not hang for long.
             self.limit = self.limit.min(10 * started.elapsed() + 2 * plan.pass_timeout);
@@ -63,7 +67,8 @@ impl<'a> Bench<'a> {
 
         let mut found = BTreeMap::new();
         for entry in fs::read_dir(&logs).map_err(Error::io("read", &logs))?.flatten() {
-            let text = fs::read_to_string(entry.path()).map_err(Error::io("read", &entry.path()))?;
+            let text =
+                fs::read_to_string(entry.path()).map_err(Error::io("read", &entry.path()))?;
             let (key, log) = parse_log(&text, ended.status.is_some());
             if log.fault.is_some() || !found.contains_key(&key) {
                 found.insert(key, log);
@@ -74,7 +79,10 @@ impl<'a> Bench<'a> {
 
     /// Runs the command once more, to save the IR around run `number` of `unit`.
     pub fn capture(&mut self, plan: &Plan, unit: &str, number: usize) -> Result<Capture> {
-        self.run("saving the IR", &Plan { capture: Some((unit.to_owned(), number)), ..plan.clone() })?;
+        self.run(
+            "saving the IR",
+            &Plan { capture: Some((unit.to_owned(), number)), ..plan.clone() },
+        )?;
         read_json(&self.directory.path().join(CAPTURE)).map_err(|_| super::not_repeatable())
     }
 }
@@ -90,7 +98,9 @@ fn parse_log(text: &str, ran_to_end: bool) -> (String, Log) {
                 open.push(log.runs.len());
                 log.runs.push((run, false));
             }
-            Entry::End(changed) => open.pop().into_iter().for_each(|number| log.runs[number].1 = changed),
+            Entry::End(changed) => {
+                open.pop().into_iter().for_each(|number| log.runs[number].1 = changed)
+            }
             Entry::Finish(fault) => faulty = fault.is_some(),
         }
     }

@@ -60,7 +60,9 @@ pub struct Version {
 
 impl History {
     pub fn lines_of(&self, version: &Version) -> impl Iterator<Item = &str> {
-        let stretch = |&(start, length): &(u32, u32)| self.lines.iter().skip(start as usize).take(length as usize);
+        let stretch = |&(start, length): &(u32, u32)| {
+            self.lines.iter().skip(start as usize).take(length as usize)
+        };
         version.stretches.iter().flat_map(stretch).map(String::as_str)
     }
 
@@ -86,15 +88,22 @@ pub fn load(directory: &Path) -> Result<Vec<Record>> {
         let record = serde_json::from_slice::<Record>(&bytes);
         let version = match &record {
             Ok(record) => record.version,
-            Err(_) => serde_json::from_slice::<Header>(&bytes).map_or(VERSION, |header| header.version),
+            Err(_) => {
+                serde_json::from_slice::<Header>(&bytes).map_or(VERSION, |header| header.version)
+            }
         };
         if version != VERSION {
-            return Err(Error::io("read", &path)(format!("it has version {version}, and this passel reads {VERSION}")));
+            return Err(Error::io("read", &path)(format!(
+                "it has version {version}, and this passel reads {VERSION}"
+            )));
         }
         records.push(record.map_err(Error::io("read", &path))?);
     }
     if records.is_empty() {
-        return Err(Error::input(format!("`{}` holds no recording; make one with --record", directory.display())));
+        return Err(Error::input(format!(
+            "`{}` holds no recording; make one with --record",
+            directory.display()
+        )));
     }
     records.sort_by(|a, b| a.source.cmp(&b.source));
     Ok(records)

@@ -57,7 +57,8 @@ impl Recorder {
             return draft.clone();
         }
         let places = func.all_insts().map(|inst| func.location(inst));
-        let last = places.filter(|place| place.file == func.location.file).map(|place| place.line).max();
+        let last =
+            places.filter(|place| place.file == func.location.file).map(|place| place.line).max();
         let history = History {
             name: name.to_owned(),
             file: declarations.file(func.location).unwrap_or_default().to_owned(),
@@ -74,7 +75,8 @@ impl Recorder {
         let draft = &mut *lock(&draft);
         let stretches = TEXT.with_borrow_mut(|text| {
             text.clear();
-            write!(text, "{}", print_function(declarations, func)).expect("a string takes any text");
+            write!(text, "{}", print_function(declarations, func))
+                .expect("a string takes any text");
             draft.stretches(text)
         });
         let versions = &mut draft.history.versions;
@@ -137,7 +139,8 @@ impl Tool for Recorder {
         if drafts.is_empty() && unit.remarks.is_empty() && unit.error.is_some() {
             return Ok(());
         }
-        let mut drafts: Vec<Draft> = drafts.into_values().map(|draft| std::mem::take(&mut *lock(&draft))).collect();
+        let mut drafts: Vec<Draft> =
+            drafts.into_values().map(|draft| std::mem::take(&mut *lock(&draft))).collect();
         drafts.sort_by_key(|draft| draft.position);
         let functions: Vec<History> = drafts.into_iter().map(Draft::finish).collect();
         let paths: BTreeSet<&String> = functions.iter().map(|history| &history.file).collect();

@@ -46,7 +46,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         output::write(path, page::render(&records))?;
     }
     if let Some(path) = &arguments.trace {
-        let processes: Vec<_> = records.iter().map(|record| Process { name: &record.source, timeline: &record.timeline }).collect();
+        let processes: Vec<_> = records
+            .iter()
+            .map(|record| Process { name: &record.source, timeline: &record.timeline })
+            .collect();
         let staged = StagedFile::new(path)?;
         observe::write_trace(&processes, staged.open()?).map_err(Error::io("write", path))?;
         staged.commit()?;
@@ -67,7 +70,9 @@ pub fn by_pass(records: &[Record]) -> Vec<Row> {
 fn by_function(records: &[Record]) -> Vec<Row> {
     let of_record = |record: &Record| {
         let prefix = if records.len() > 1 { format!("{}: ", record.source) } else { String::new() };
-        function_rows(record).into_iter().map(move |row| Row { name: format!("{prefix}{}", row.name), ..row })
+        function_rows(record)
+            .into_iter()
+            .map(move |row| Row { name: format!("{prefix}{}", row.name), ..row })
     };
     let mut rows: Vec<_> = records.iter().flat_map(of_record).collect();
     rows.sort_by_key(|row| std::cmp::Reverse(row.nanoseconds));
@@ -75,13 +80,21 @@ fn by_function(records: &[Record]) -> Vec<Row> {
 }
 
 fn function_rows(record: &Record) -> Vec<Row> {
-    observe::totals_by([&record.timeline], |span| (span.kind == SpanKind::Pass && span.subject != 0).then_some(span.subject))
+    observe::totals_by([&record.timeline], |span| {
+        (span.kind == SpanKind::Pass && span.subject != 0).then_some(span.subject)
+    })
 }
 
 fn tables(records: &[Record]) -> String {
     let count = |of: fn(&Record) -> usize| records.iter().map(of).sum::<usize>();
-    let (functions, remarks) = (count(|record| record.functions.len()), count(|record| record.remarks.len()));
-    let failures: String = records.iter().filter_map(|record| Some(format!("{} failed: {}\n", record.source, record.error.as_ref()?))).collect();
+    let (functions, remarks) =
+        (count(|record| record.functions.len()), count(|record| record.remarks.len()));
+    let failures: String = records
+        .iter()
+        .filter_map(|record| {
+            Some(format!("{} failed: {}\n", record.source, record.error.as_ref()?))
+        })
+        .collect();
     format!(
         "{} files, {functions} functions, {remarks} remarks\n{failures}\n{}\n\n{}\n",
         records.len(),
@@ -111,12 +124,18 @@ fn follow(records: &[Record], pattern: &str) -> Result<()> {
             let current = history.text(version);
             text += &match previous.replace(current.clone()) {
                 None => format!("== {} as it began ==\n{current}", history.name),
-                Some(old) => format!("== {} after {} ==\n{}", history.name, version.step, diff(&old, &current, usize::MAX)),
+                Some(old) => format!(
+                    "== {} after {} ==\n{}",
+                    history.name,
+                    version.step,
+                    diff(&old, &current, usize::MAX)
+                ),
             };
         }
     }
     if text.is_empty() {
-        let hint = passel_host::error::suggestion(pattern, all().map(|history| history.name.as_str()));
+        let hint =
+            passel_host::error::suggestion(pattern, all().map(|history| history.name.as_str()));
         return Err(Error::input(format!("no recorded function is called `{pattern}`{hint}")));
     }
     output::print(text)

@@ -142,7 +142,9 @@ impl Experiment {
             return Err(document.error(0..0, "an experiment needs a `[[program]]`"));
         }
         if experiment.runs == 0 && matches!(experiment.goal, Goal::Run) {
-            return Err(document.error(0..0, "with `runs = 0`, the `goal` must be \"size\" or \"compile\""));
+            return Err(
+                document.error(0..0, "with `runs = 0`, the `goal` must be \"size\" or \"compile\"")
+            );
         }
         Ok(experiment)
     }
@@ -155,20 +157,27 @@ impl Experiment {
 impl Program {
     fn expand(self, here: &str) -> Result<Vec<Self>, String> {
         let Some(pattern) = &self.each else { return Ok(vec![self.filled(here, Path::new(""))?]) };
-        matches(here, pattern)?.iter().map(|file| self.clone().filled(here, Path::new(file))).collect()
+        matches(here, pattern)?
+            .iter()
+            .map(|file| self.clone().filled(here, Path::new(file)))
+            .collect()
     }
 
     /// Fills in `{here}`, and `{dir}` and `{name}` from `file`, and finds the sources.
     fn filled(mut self, here: &str, file: &Path) -> Result<Self, String> {
-        let stem = |path: &Path| path.file_prefix().unwrap_or_default().to_string_lossy().into_owned();
+        let stem =
+            |path: &Path| path.file_prefix().unwrap_or_default().to_string_lossy().into_owned();
         let (name, directory) = (stem(file), file.parent().unwrap_or(file).display().to_string());
         let fill = |word: &str, quote: fn(&str) -> String| {
-            word.replace("{here}", &quote(here)).replace("{dir}", &quote(&directory)).replace("{name}", &quote(&name))
+            word.replace("{here}", &quote(here))
+                .replace("{dir}", &quote(&directory))
+                .replace("{name}", &quote(&name))
         };
         let lists = [&mut self.options, &mut self.link, &mut self.arguments];
         let lists = lists.into_iter().chain(&mut self.prepare).chain(&mut self.check);
         lists.flatten().chain([&mut self.name]).for_each(|word| *word = fill(word, str::to_owned));
-        let sources = self.sources.iter().map(|pattern| matches(here, &fill(pattern, glob::Pattern::escape)));
+        let sources =
+            self.sources.iter().map(|pattern| matches(here, &fill(pattern, glob::Pattern::escape)));
         self.sources = sources.collect::<Result<Vec<_>, _>>()?.concat();
         let first = self.sources.first().ok_or("a program needs `sources`")?;
         if self.name.is_empty() {
@@ -180,7 +189,8 @@ impl Program {
 
 fn matches(directory: &str, pattern: &str) -> Result<Vec<String>, String> {
     let full = Path::new(&glob::Pattern::escape(directory)).join(pattern);
-    let paths = glob::glob(&full.to_string_lossy()).map_err(|error| format!("`{pattern}`: {error}"))?;
+    let paths =
+        glob::glob(&full.to_string_lossy()).map_err(|error| format!("`{pattern}`: {error}"))?;
     let found: Vec<_> = paths.flatten().map(|path| path.display().to_string()).collect();
     if found.is_empty() { Err(format!("no file matches `{pattern}`")) } else { Ok(found) }
 }

@@ -48,8 +48,14 @@ pub struct Journal {
 
 impl Journal {
     pub fn open(path: &Path) -> Result<Self> {
-        let file = File::options().create(true).append(true).open(path).map_err(Error::io("write", path))?;
-        file.try_lock().map_err(|_| "another sweep is using it").map_err(Error::io("write", path))?;
+        let file = File::options()
+            .create(true)
+            .append(true)
+            .open(path)
+            .map_err(Error::io("write", path))?;
+        file.try_lock()
+            .map_err(|_| "another sweep is using it")
+            .map_err(Error::io("write", path))?;
         let bytes = fs::read(path).map_err(Error::io("read", path))?;
         // A kill can cut the last line short.
         let whole = bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |newline| newline + 1);
@@ -58,7 +64,9 @@ impl Journal {
         for entry in serde_json::Deserializer::from_slice(&bytes[..whole]).into_iter() {
             match entry.map_err(Error::io("read", path))? {
                 Entry::Version(version) if version != VERSION => {
-                    return Err(Error::io("read", path)(format!("it has version {version}, and this passel reads {VERSION}")));
+                    return Err(Error::io("read", path)(format!(
+                        "it has version {version}, and this passel reads {VERSION}"
+                    )));
                 }
                 entry => journal.remember(entry),
             }
@@ -71,7 +79,9 @@ impl Journal {
     }
 
     pub fn add(&mut self, entry: Entry) -> Result<()> {
-        self.file.write_all(&[&to_json(&entry)[..], b"\n"].concat()).map_err(Error::io("write", &self.path))?;
+        self.file
+            .write_all(&[&to_json(&entry)[..], b"\n"].concat())
+            .map_err(Error::io("write", &self.path))?;
         self.remember(entry);
         Ok(())
     }

@@ -40,7 +40,11 @@ pub fn run(arguments: &Arguments, installation: &Installation) -> Result<()> {
     let mut lab = Laboratory::new(&experiment, &directory)?;
     let mut score = |batch: &[&Variant]| -> Result<Vec<Score>> {
         let measured = lab.measure(batch)?;
-        Ok(batch.iter().zip(&measured).map(|(variant, own)| Score::new(&experiment, variant, own, &measured[0])).collect())
+        Ok(batch
+            .iter()
+            .zip(&measured)
+            .map(|(variant, own)| Score::new(&experiment, variant, own, &measured[0]))
+            .collect())
     };
 
     // Hill climbing: each generation's challengers are timed beside the champion. The champions
@@ -48,13 +52,21 @@ pub fn run(arguments: &Arguments, installation: &Installation) -> Result<()> {
     if let Some(search) = &experiment.search {
         let mut champion = 0;
         for generation in 1..=search.generations {
-            let mut challengers = maker.by_chance(&variants[champion], search.passes.as_deref(), search.population, false)?;
+            let mut challengers = maker.by_chance(
+                &variants[champion],
+                search.passes.as_deref(),
+                search.population,
+                false,
+            )?;
             let batch: Vec<_> = [&variants[champion]].into_iter().chain(&challengers).collect();
             if let Some(winner) = best(&score(&batch)?, experiment.goal).checked_sub(1) {
                 champion = variants.len();
                 variants.push(challengers.swap_remove(winner));
             }
-            output::report(format!("sweep: generation {generation} of {}: the best is {}", search.generations, variants[champion].name));
+            output::report(format!(
+                "sweep: generation {generation} of {}: the best is {}",
+                search.generations, variants[champion].name
+            ));
         }
     }
 
@@ -64,10 +76,17 @@ pub fn run(arguments: &Arguments, installation: &Installation) -> Result<()> {
     let files = [
         ("results.txt", table.clone()),
         ("results.csv", results::csv(&scores)),
-        ("results.json", format!("{:#}\n", json!({ "version": 1, "winner": winner.name, "variants": scores }))),
+        (
+            "results.json",
+            format!("{:#}\n", json!({ "version": 1, "winner": winner.name, "variants": scores })),
+        ),
         ("results.svg", results::plot(&scores, experiment.goal)),
         ("winner.toml", winner.pipeline.clone()),
     ];
     files.iter().try_for_each(|(name, text)| output::write(&directory.join(name), text))?;
-    output::print(format!("{table}Best: {}. The results and winner.toml are in {}\n", winner.name, shown.display()))
+    output::print(format!(
+        "{table}Best: {}. The results and winner.toml are in {}\n",
+        winner.name,
+        shown.display()
+    ))
 }

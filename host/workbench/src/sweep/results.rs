@@ -8,11 +8,15 @@ pub fn table(scores: &[Score]) -> String {
     for Score { name, ratios, changed, programs, .. } in scores {
         text += &match ratios {
             Some(ratios) => {
-                let run = ratios.run.map_or_else(String::new, |Estimate { ratio, low, high }| format!("{ratio:7.3} {low:7.3} -{high:6.3}"));
+                let run = ratios.run.map_or_else(String::new, |Estimate { ratio, low, high }| {
+                    format!("{ratio:7.3} {low:7.3} -{high:6.3}")
+                });
                 format!("{run:23} {:7.3} {:8.3} {changed:8}  {name}\n", ratios.size, ratios.compile)
             }
             None => {
-                let failed = programs.iter().find_map(|cell| Some(format!("{}: {}", cell.program, cell.failure.as_ref()?)));
+                let failed = programs
+                    .iter()
+                    .find_map(|cell| Some(format!("{}: {}", cell.program, cell.failure.as_ref()?)));
                 format!("{:49}  {name} ({})\n", " failed", failed.unwrap_or_default())
             }
         };
@@ -27,10 +31,13 @@ pub fn csv(scores: &[Score]) -> String {
         let guard = if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { "'" } else { "" };
         format!("\"{guard}{}\"", text.replace('"', "\"\""))
     };
-    let mut text = "variant,program,status,compile_seconds,text_bytes,run_best,run_ratio,run_low,run_high\n".to_owned();
+    let mut text =
+        "variant,program,status,compile_seconds,text_bytes,run_best,run_ratio,run_low,run_high\n"
+            .to_owned();
     for score in scores {
         for cell in &score.programs {
-            let status = cell.failure.as_deref().unwrap_or(if cell.identical { "identical" } else { "ok" });
+            let status =
+                cell.failure.as_deref().unwrap_or(if cell.identical { "identical" } else { "ok" });
             let numbers = [
                 cell.compile_seconds,
                 cell.text_bytes.map(|bytes| bytes as f64),
@@ -39,8 +46,13 @@ pub fn csv(scores: &[Score]) -> String {
                 cell.run.map(|run| run.low),
                 cell.run.map(|run| run.high),
             ];
-            let numbers = numbers.map(|number| number.map(|number| number.to_string()).unwrap_or_default());
-            text += &format!("{},{}\n", [&score.name, &cell.program, status].map(quoted).join(","), numbers.join(","));
+            let numbers =
+                numbers.map(|number| number.map(|number| number.to_string()).unwrap_or_default());
+            text += &format!(
+                "{},{}\n",
+                [&score.name, &cell.program, status].map(quoted).join(","),
+                numbers.join(",")
+            );
         }
     }
     text
@@ -51,7 +63,8 @@ pub fn plot(scores: &[Score], goal: Goal) -> String {
     const ROW: usize = 22;
     const AXIS: f64 = 420.0;
     let labels: Vec<String> = scores.iter().map(|score| label(&score.name)).collect();
-    let left = 7.0 * labels.iter().map(|label| label.chars().count()).max().unwrap_or(0) as f64 + 20.0;
+    let left =
+        7.0 * labels.iter().map(|label| label.chars().count()).max().unwrap_or(0) as f64 + 20.0;
     let estimates: Vec<_> = scores.iter().map(|score| score.estimate(goal)).collect();
     let least = estimates.iter().flatten().map(|estimate| estimate.low).fold(0.98, f64::min).ln();
     let most = estimates.iter().flatten().map(|estimate| estimate.high).fold(1.02, f64::max).ln();
@@ -71,16 +84,22 @@ pub fn plot(scores: &[Score], goal: Goal) -> String {
     for (row, (label, estimate)) in labels.iter().zip(estimates).enumerate() {
         let y = 46 + row * ROW;
         let escaped = label.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-        svg += &format!("<text x='{}' y='{}' text-anchor='end'>{escaped}</text>", left - 10.0, y + 4);
+        svg +=
+            &format!("<text x='{}' y='{}' text-anchor='end'>{escaped}</text>", left - 10.0, y + 4);
         let Some(Estimate { ratio, low, high }) = estimate else {
-            svg += &format!("<text x='{:.1}' y='{}' fill='#b42318'>failed</text>\n", one + 6.0, y + 4);
+            svg +=
+                &format!("<text x='{:.1}' y='{}' fill='#b42318'>failed</text>\n", one + 6.0, y + 4);
             continue;
         };
         let colour = if ratio < 1.0 { "#5b8def" } else { "#eba55b" };
         let (start, length) = (x(ratio).min(one), (x(ratio) - one).abs());
-        svg += &format!("<rect x='{start:.1}' y='{}' width='{length:.1}' height='14' fill='{colour}'/>", y - 7);
+        svg += &format!(
+            "<rect x='{start:.1}' y='{}' width='{length:.1}' height='14' fill='{colour}'/>",
+            y - 7
+        );
         svg += &format!("<path d='M{:.1} {y}H{:.1}' stroke='black'/>", x(low), x(high));
-        svg += &format!("<text x='{:.1}' y='{}'>{ratio:.3}</text>\n", x(high).max(one) + 6.0, y + 4);
+        svg +=
+            &format!("<text x='{:.1}' y='{}'>{ratio:.3}</text>\n", x(high).max(one) + 6.0, y + 4);
     }
     svg + &format!("<path d='M{one:.1} 32V{}' stroke='gray'/>\n</svg>\n", height - 10)
 }

@@ -55,13 +55,20 @@ struct Shift {
 }
 
 impl Score {
-    pub fn new(experiment: &Experiment, variant: &Variant, own: &[Outcome<Measured>], baseline: &[Outcome<Measured>]) -> Self {
+    pub fn new(
+        experiment: &Experiment,
+        variant: &Variant,
+        own: &[Outcome<Measured>],
+        baseline: &[Outcome<Measured>],
+    ) -> Self {
         let mut programs = Vec::new();
         let mut pairs = Vec::new();
         for ((program, own), base) in experiment.programs.iter().zip(own).zip(baseline) {
             let cell = Cell { program: program.name.clone(), ..Cell::default() };
             programs.push(match (own, base) {
-                (Err(reason), _) | (_, Err(reason)) => Cell { failure: Some(reason.clone()), ..cell },
+                (Err(reason), _) | (_, Err(reason)) => {
+                    Cell { failure: Some(reason.clone()), ..cell }
+                }
                 (Ok(own), Ok(base)) => {
                     pairs.push((own, base));
                     Cell {
@@ -76,7 +83,8 @@ impl Score {
             });
         }
         let mean_ratio = |of: fn(&Measured) -> f64| {
-            let logs = pairs.iter().map(|(own, base)| (of(own).max(1e-9) / of(base).max(1e-9)).ln());
+            let logs =
+                pairs.iter().map(|(own, base)| (of(own).max(1e-9) / of(base).max(1e-9)).ln());
             (logs.sum::<f64>() / pairs.len() as f64).exp()
         };
         let shifts: Option<Vec<_>> = pairs.iter().map(|(own, base)| shift(own, base)).collect();
@@ -86,7 +94,13 @@ impl Score {
             compile: mean_ratio(|measured| measured.build.compile_seconds),
         });
         let changed = programs.iter().filter(|cell| !cell.identical).count();
-        Self { name: variant.name.clone(), pipeline: variant.text.clone(), ratios, changed, programs }
+        Self {
+            name: variant.name.clone(),
+            pipeline: variant.text.clone(),
+            ratios,
+            changed,
+            programs,
+        }
     }
 
     /// The ratio that `goal` is about.
@@ -103,7 +117,10 @@ impl Score {
 /// The position of the best of `scores`, which is the first unless another is surely better.
 pub fn best(scores: &[Score], goal: Goal) -> usize {
     let bar = scores[0].estimate(goal).map_or(f64::INFINITY, |first| first.ratio);
-    let estimates = scores.iter().enumerate().filter_map(|(position, score)| Some((position, score.estimate(goal)?)));
+    let estimates = scores
+        .iter()
+        .enumerate()
+        .filter_map(|(position, score)| Some((position, score.estimate(goal)?)));
     let better = estimates.filter(|(_, estimate)| estimate.high < bar);
     better.min_by(|a, b| a.1.ratio.total_cmp(&b.1.ratio)).map_or(0, |(position, _)| position)
 }

@@ -38,9 +38,19 @@ pub struct Maker<'a> {
 }
 
 impl<'a> Maker<'a> {
-    pub fn new(experiment: &'a Experiment, installation: &'a Installation, directory: PathBuf) -> Result<Self> {
+    pub fn new(
+        experiment: &'a Experiment,
+        installation: &'a Installation,
+        directory: PathBuf,
+    ) -> Result<Self> {
         create_directory(&directory)?;
-        Ok(Self { experiment, installation, directory, random: Rng::with_seed(experiment.seed), seen: FxHashSet::default() })
+        Ok(Self {
+            experiment,
+            installation,
+            directory,
+            random: Rng::with_seed(experiment.seed),
+            seen: FxHashSet::default(),
+        })
     }
 
     /// The baseline, and then every variant that does not depend on measurements.
@@ -52,7 +62,11 @@ impl<'a> Maker<'a> {
         for listed in &experiment.variant {
             let mut text = self.extending(listed.pipeline.as_ref().unwrap_or(&experiment.pipeline));
             text.extend(listed.disable.iter().map(|selector| remove(selector)));
-            text += &listed.set.iter().map(|(key, value)| configure(key, value)).collect::<Result<String>>()?;
+            text += &listed
+                .set
+                .iter()
+                .map(|(key, value)| configure(key, value))
+                .collect::<Result<String>>()?;
             variants.push(self.make(&listed.name, text)?);
         }
         variants.extend(self.grid(&baseline)?);
@@ -60,7 +74,12 @@ impl<'a> Maker<'a> {
             variants.extend(self.leave_one_out(&baseline, passes)?);
         }
         if let Some(Passes { passes, count }) = &experiment.reorder {
-            variants.extend(self.by_chance(&baseline, passes.as_deref(), count.unwrap_or(DEFAULT_REORDERINGS), true)?);
+            variants.extend(self.by_chance(
+                &baseline,
+                passes.as_deref(),
+                count.unwrap_or(DEFAULT_REORDERINGS),
+                true,
+            )?);
         }
         variants.insert(0, baseline);
         Ok(variants)
@@ -68,7 +87,8 @@ impl<'a> Maker<'a> {
 
     fn extending(&self, pipeline: &str) -> String {
         let is_standard = self.installation.pipelines.iter().any(|(name, _)| *name == pipeline);
-        let base = if is_standard { pipeline.into() } else { self.experiment.directory.join(pipeline) };
+        let base =
+            if is_standard { pipeline.into() } else { self.experiment.directory.join(pipeline) };
         format!("schema = {SCHEMA}\nextends = {}\n", Value::from(base.display().to_string()))
     }
 
@@ -81,47 +101,82 @@ impl<'a> Maker<'a> {
         if !pipeline.emits() {
             return Err(Error::input(format!("the variant `{name}` does not end in `emit`")));
         }
-        let stamp = |path: &Path| fs::metadata(path).and_then(|file| Ok((file.len(), file.modified()?))).ok();
+        let stamp = |path: &Path| {
+            fs::metadata(path).and_then(|file| Ok((file.len(), file.modified()?))).ok()
+        };
         let executable = std::env::current_exe().unwrap_or_default();
-        let libraries = registry.libraries().filter_map(|library| library.path()).chain([&*executable]);
+        let libraries =
+            registry.libraries().filter_map(|library| library.path()).chain([&*executable]);
         let key = digest((pipeline.to_string(), libraries.map(stamp).collect::<Vec<_>>()));
         Ok(Variant { name: name.to_owned(), text, file, key, pipeline })
     }
 
     fn grid(&self, baseline: &Variant) -> Result<Vec<Variant>> {
         let grid = &self.experiment.grid;
-        if grid.values().try_fold(1_usize, |size, values| size.checked_mul(values.len())).is_none_or(|size| size > MOST_VARIANTS) {
+        if grid
+            .values()
+            .try_fold(1_usize, |size, values| size.checked_mul(values.len()))
+            .is_none_or(|size| size > MOST_VARIANTS)
+        {
             return Err(Error::input(format!("the grid has over {MOST_VARIANTS} points")));
         }
         let mut points = vec![(String::new(), baseline.text.clone())];
         for (key, values) in grid {
             let extended = points.iter().flat_map(|(name, text)| {
-                values.iter().map(move |value| Ok((format!("{name} {key}={value}"), format!("{text}{}", configure(key, value)?))))
+                values.iter().map(move |value| {
+                    Ok((
+                        format!("{name} {key}={value}"),
+                        format!("{text}{}", configure(key, value)?),
+                    ))
+                })
             });
             points = extended.collect::<Result<_>>()?;
         }
-        points.into_iter().filter(|_| !grid.is_empty()).map(|(name, text)| self.make(name.trim(), text)).collect()
+        points
+            .into_iter()
+            .filter(|_| !grid.is_empty())
+            .map(|(name, text)| self.make(name.trim(), text))
+            .collect()
     }
 
-    fn leave_one_out(&self, baseline: &Variant, Passes { passes, count }: &Passes) -> Result<Vec<Variant>> {
-        let without = |name: &str| self.make(&format!("without {name}"), format!("{}{}", baseline.text, remove(name)));
+    fn leave_one_out(
+        &self,
+        baseline: &Variant,
+        Passes { passes, count }: &Passes,
+    ) -> Result<Vec<Variant>> {
+        let without = |name: &str| {
+            self.make(&format!("without {name}"), format!("{}{}", baseline.text, remove(name)))
+        };
         let variants: Vec<_> = match passes {
             Some(names) => names.iter().map(|name| without(name)).collect::<Result<_>>()?,
             None => {
                 let mut seen = FxHashSet::default();
-                let names = optional_steps(&baseline.pipeline, None).into_iter().map(|step| step.name.as_str());
+                let names = optional_steps(&baseline.pipeline, None)
+                    .into_iter()
+                    .map(|step| step.name.as_str());
                 // One that another pass needs cannot be left out alone.
-                names.filter(|name| seen.insert(*name)).filter_map(|name| without(name).ok()).collect()
+                names
+                    .filter(|name| seen.insert(*name))
+                    .filter_map(|name| without(name).ok())
+                    .collect()
             }
         };
         Ok(variants.into_iter().take(count.unwrap_or(usize::MAX)).collect())
     }
 
     /// Up to `count` new and legal variants, each one random edit away from `parent`.
-    pub fn by_chance(&mut self, parent: &Variant, passes: Option<&[String]>, count: usize, only_moves: bool) -> Result<Vec<Variant>> {
+    pub fn by_chance(
+        &mut self,
+        parent: &Variant,
+        passes: Option<&[String]>,
+        count: usize,
+        only_moves: bool,
+    ) -> Result<Vec<Variant>> {
         let steps = optional_steps(&parent.pipeline, passes);
         if steps.len() < 2 {
-            return Err(Error::input("reordering and searching need at least two optional steps in `passes`"));
+            return Err(Error::input(
+                "reordering and searching need at least two optional steps in `passes`",
+            ));
         }
         let mut variants = Vec::new();
         for _ in 0..count.min(MOST_VARIANTS) * 30 {
@@ -129,19 +184,29 @@ impl<'a> Maker<'a> {
                 break;
             }
             let [step, anchor] = [(); 2].map(|()| steps[self.random.usize(..steps.len())]);
-            let (whole, side) = (format!("/{}", step.id), if self.random.bool() { "before" } else { "after" });
+            let (whole, side) =
+                (format!("/{}", step.id), if self.random.bool() { "before" } else { "after" });
             let (change, edits) = match if only_moves { 0 } else { self.random.u8(..4) } {
-                0 if step.children.is_empty() => {
-                    (format!("{} {side} {}", step.id, anchor.id), insert(step, side, anchor) + &remove(&whole))
-                }
-                1 => (format!("another {} {side} {}", step.name, anchor.id), insert(step, side, anchor)),
+                0 if step.children.is_empty() => (
+                    format!("{} {side} {}", step.id, anchor.id),
+                    insert(step, side, anchor) + &remove(&whole),
+                ),
+                1 => (
+                    format!("another {} {side} {}", step.name, anchor.id),
+                    insert(step, side, anchor),
+                ),
                 2 => (format!("without {}", step.id), remove(&whole)),
-                3 if let Some((option, value)) = self.nudge(step) => {
-                    (format!("{}.{option}={value}", step.id), configure(&format!("{whole}.{option}"), &value)?)
-                }
+                3 if let Some((option, value)) = self.nudge(step) => (
+                    format!("{}.{option}={value}", step.id),
+                    configure(&format!("{whole}.{option}"), &value)?,
+                ),
                 _ => continue,
             };
-            let name = if parent.name == "baseline" { change } else { format!("{}; {change}", parent.name) };
+            let name = if parent.name == "baseline" {
+                change
+            } else {
+                format!("{}; {change}", parent.name)
+            };
             if let Ok(variant) = self.make(&name, format!("{}{edits}", parent.text))
                 && self.seen.insert(variant.key.clone())
             {
@@ -168,7 +233,11 @@ impl<'a> Maker<'a> {
 }
 
 fn optional_steps<'p>(pipeline: &'p Pipeline, selectors: Option<&[String]>) -> Vec<&'p Step> {
-    let ids = selectors.map(|all| all.iter().flat_map(|selector| pipeline.select("", selector).unwrap_or_default()).collect::<Vec<_>>());
+    let ids = selectors.map(|all| {
+        all.iter()
+            .flat_map(|selector| pipeline.select("", selector).unwrap_or_default())
+            .collect::<Vec<_>>()
+    });
     let optional = pipeline.walk().filter(|step| step.pass().is_some_and(|bound| !bound.mandatory));
     optional.filter(|step| ids.as_ref().is_none_or(|ids| ids.contains(&step.id))).collect()
 }
@@ -178,15 +247,26 @@ fn remove(selector: &str) -> String {
 }
 
 fn configure(key: &str, value: &Value) -> Result<String> {
-    let (selector, option) = key.rsplit_once('.').ok_or_else(|| Error::input(format!("write \"PASS.OPTION\" in quotes, not `{key}`")))?;
-    Ok(format!("\n[[edit]]\nconfigure = {}\nwith = {{ {} = {value} }}\n", Value::from(selector), Value::from(option)))
+    let (selector, option) = key
+        .rsplit_once('.')
+        .ok_or_else(|| Error::input(format!("write \"PASS.OPTION\" in quotes, not `{key}`")))?;
+    Ok(format!(
+        "\n[[edit]]\nconfigure = {}\nwith = {{ {} = {value} }}\n",
+        Value::from(selector),
+        Value::from(option)
+    ))
 }
 
 /// An edit that puts a copy of `step` on one `side` of `anchor`.
 fn insert(step: &Step, side: &str, anchor: &Step) -> String {
     let changed = step.pass().into_iter().flat_map(|bound| bound.changed_options());
-    let options: Vec<_> = changed.map(|option| format!("{} = {}", option.name, option.value)).collect();
+    let options: Vec<_> =
+        changed.map(|option| format!("{} = {}", option.name, option.value)).collect();
     let name = Value::from(step.name.as_str());
-    let copy = if options.is_empty() { name.to_string() } else { format!("{{ pass = {name}, with = {{ {} }} }}", options.join(", ")) };
+    let copy = if options.is_empty() {
+        name.to_string()
+    } else {
+        format!("{{ pass = {name}, with = {{ {} }} }}", options.join(", "))
+    };
     format!("\n[[edit]]\n{side} = {}\nsteps = [{copy}]\n", Value::from(format!("/{}", anchor.id)))
 }
