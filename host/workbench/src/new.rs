@@ -40,7 +40,10 @@ macro_rules! templates {
 }
 
 const PASS: Files = templates!["pass": "README.md", "src/lib.rs", "tests/example.rs", "example.c", "pipeline.toml", "experiment.toml"];
-const TARGET: Files = &[];
+const TARGET: Files = templates![
+    "target": "README.md", "src/lib.rs", "src/describe.rs", "src/opcodes.rs", "src/select.rs",
+    "src/frame.rs", "src/emit.rs", "tests/example.rs", "example.c", "pipeline.toml"
+];
 
 pub fn run(Arguments { kind, directory }: &Arguments, sdk: Files) -> Result<()> {
     let templates = match kind {

@@ -1,0 +1,5 @@
+int overwrite(int *first, int *second) {
+    *first = 17;
+    *second = 25;
+    return *first;
+}
