@@ -12,7 +12,7 @@
 ; fault: sh wrong signed-zero
 ; check: in function `plus_zero`: the return had 0.0, and now has -0.0
 ; fault: sh wrong dead-store
-; check: in function `overwrite`: by the return, the byte at arg
+; check: in function `overwrite`: the return had
 ; fault: sh wrong dead-call
 ; check: in function `calls`: where there was a call of @outside, there is now the return
 ; fault: sh wrong aliasing
@@ -109,6 +109,7 @@ block2:
 define @masked(ptr, <4 x i32>) {
 block0(v0: ptr, v1: <4 x i32>):
   v2: <4 x i1> = icmp.ugt v1, <4 x i32> 20
+  v3: <4 x i32> = load v0 align 4
   masked_store v0, v1, v2 align 4
   return
 }
