@@ -293,6 +293,15 @@ fn write_branch(w: &mut Writer, mut condition: Condition) {
     } {
         (condition, taken, other) = (condition.inverse(), other, taken);
     }
+    if is_double && w.next == Some(taken) {
+        // The block that is fallen into may have no label, so the way there gets its own.
+        w.text("\tjp ");
+        w.label(w.block);
+        w.text("_end\n");
+        write_jump(w, "e", other);
+        w.label(w.block);
+        return w.text("_end:\n");
+    }
     write_jump(w, condition.suffix(), taken);
     if is_double {
         write_jump(w, "p", taken);
