@@ -130,9 +130,18 @@ pub enum ExprKind {
     Complex(ExprId, ExprId),
     Assign(ExprId, ExprId),
     /// Stores `new`, in which `old` stands for what `target` held. Gives the one or the other.
-    Update { target: ExprId, old: ExprId, new: ExprId, gives_old: bool },
+    Update {
+        target: ExprId,
+        old: ExprId,
+        new: ExprId,
+        gives_old: bool,
+    },
     /// Evaluates `value` once, then `body`, in which `name` stands for it.
-    Let { name: ExprId, value: ExprId, body: ExprId },
+    Let {
+        name: ExprId,
+        value: ExprId,
+        body: ExprId,
+    },
     /// The `name` of a `Let`, or the `old` of an `Update`.
     Bound,
     Call(ExprId, List),
@@ -145,7 +154,17 @@ impl ExprKind {
     #[inline]
     pub fn is_place(self) -> bool {
         use ExprKind::*;
-        matches!(self, Local(_) | Global(_) | String(_) | Deref(_) | Member(..) | Part(..) | Lane(..) | CompoundLiteral(..))
+        matches!(
+            self,
+            Local(_)
+                | Global(_)
+                | String(_)
+                | Deref(_)
+                | Member(..)
+                | Part(..)
+                | Lane(..)
+                | CompoundLiteral(..)
+        )
     }
 }
 
@@ -164,10 +183,15 @@ pub enum Intrinsic {
     Unreachable,
     Trap,
     /// A size.
-    Alloca { align: u32 },
+    Alloca {
+        align: u32,
+    },
     FrameAddress(u32),
     ReturnAddress(u32),
-    Prefetch { for_write: bool, locality: u8 },
+    Prefetch {
+        for_write: bool,
+        locality: u8,
+    },
     /// A pointer to the `va_list`.
     VaStart,
     VaArg,
@@ -421,7 +445,8 @@ impl Global {
     /// Its body may be inlined, but the function itself is defined elsewhere.
     pub fn is_inline_only(&self) -> bool {
         let Definition::Function(body) = &self.definition else { return false };
-        self.linkage == Linkage::External && (body.is_extern_inline || !self.needs_external_definition)
+        self.linkage == Linkage::External
+            && (body.is_extern_inline || !self.needs_external_definition)
     }
 }
 
@@ -450,7 +475,8 @@ impl Unit {
 
     /// The member that a `Member` expression names.
     pub fn member(&self, record: ExprId, index: u32) -> crate::types::Member {
-        self.types.record(self.exprs[record].ty).expect("a member's base is a record").members[index as usize]
+        self.types.record(self.exprs[record].ty).expect("a member's base is a record").members
+            [index as usize]
     }
 
     /// The function that a call names directly.

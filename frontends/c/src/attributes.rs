@@ -116,16 +116,59 @@ pub fn find(name: &str) -> Option<Attribute> {
         "cleanup" => Attribute::Cleanup,
         "mode" => Attribute::Mode,
         "vector_size" => Attribute::VectorSize,
-        "access" | "alloc_align" | "alloc_size" | "artificial" | "assume" | "assume_aligned" | "deprecated"
-        | "designated_init" | "error" | "externally_visible" | "fallthrough" | "flatten" | "format" | "format_arg"
-        | "gcc_struct" | "leaf" | "maybe_unused" | "no_icf" | "no_instrument_function" | "no_reorder" | "no_sanitize"
-        | "no_sanitize_address" | "no_sanitize_thread" | "no_sanitize_undefined" | "noclone" | "nodiscard" | "nonnull"
-        | "nonstring" | "noplt" | "nothrow" | "optimize" | "reproducible" | "returns_nonnull" | "sentinel" | "simd"
-        | "sysv_abi" | "tls_model" | "unavailable" | "unsequenced" | "unused" | "warn_unused_result" | "warning" => {
-            Attribute::Advisory
-        }
-        "copy" | "ext_vector_type" | "interrupt" | "ms_abi" | "ms_struct" | "naked" | "overloadable"
-        | "scalar_storage_order" | "stack_protect" | "symver" | "zero_call_used_regs" => Attribute::Unsupported,
+        "access"
+        | "alloc_align"
+        | "alloc_size"
+        | "artificial"
+        | "assume"
+        | "assume_aligned"
+        | "deprecated"
+        | "designated_init"
+        | "error"
+        | "externally_visible"
+        | "fallthrough"
+        | "flatten"
+        | "format"
+        | "format_arg"
+        | "gcc_struct"
+        | "leaf"
+        | "maybe_unused"
+        | "no_icf"
+        | "no_instrument_function"
+        | "no_reorder"
+        | "no_sanitize"
+        | "no_sanitize_address"
+        | "no_sanitize_thread"
+        | "no_sanitize_undefined"
+        | "noclone"
+        | "nodiscard"
+        | "nonnull"
+        | "nonstring"
+        | "noplt"
+        | "nothrow"
+        | "optimize"
+        | "reproducible"
+        | "returns_nonnull"
+        | "sentinel"
+        | "simd"
+        | "sysv_abi"
+        | "tls_model"
+        | "unavailable"
+        | "unsequenced"
+        | "unused"
+        | "warn_unused_result"
+        | "warning" => Attribute::Advisory,
+        "copy"
+        | "ext_vector_type"
+        | "interrupt"
+        | "ms_abi"
+        | "ms_struct"
+        | "naked"
+        | "overloadable"
+        | "scalar_storage_order"
+        | "stack_protect"
+        | "symver"
+        | "zero_call_used_regs" => Attribute::Unsupported,
         _ => return None,
     })
 }
@@ -138,8 +181,8 @@ pub fn is_supported(name: &str) -> bool {
 /// For `__has_c_attribute`.
 pub fn standard_version(name: &str) -> u32 {
     match undecorated(name) {
-        "deprecated" | "fallthrough" | "maybe_unused" | "nodiscard" | "noreturn" | "_Noreturn" | "unsequenced"
-        | "reproducible" => 202311,
+        "deprecated" | "fallthrough" | "maybe_unused" | "nodiscard" | "noreturn" | "_Noreturn"
+        | "unsequenced" | "reproducible" => 202311,
         _ => 0,
     }
 }

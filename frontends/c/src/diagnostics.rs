@@ -82,7 +82,13 @@ pub enum Control {
 
 impl Diagnostics {
     pub fn new(flags: &Flags) -> Diagnostics {
-        Diagnostics { flags: flags.clone(), entries: Vec::new(), pragmas: Vec::new(), errors: 0, gave_up: false }
+        Diagnostics {
+            flags: flags.clone(),
+            entries: Vec::new(),
+            pragmas: Vec::new(),
+            errors: 0,
+            gave_up: false,
+        }
     }
 
     pub fn error(&mut self, loc: Loc, message: String) -> Failed {
@@ -147,27 +153,47 @@ impl Diagnostics {
         }
         chosen.unwrap_or_else(|| {
             let own_error = self.flags.switch(&format!("-Werror={name}"));
-            let all_errors = self.flags.switch("-Werror") == Some(true) || warning.is_constraint() && self.flags.has("-pedantic-errors");
-            let severity = if own_error.unwrap_or(all_errors) { Severity::ERROR } else { Severity::WARNING };
+            let all_errors = self.flags.switch("-Werror") == Some(true)
+                || warning.is_constraint() && self.flags.has("-pedantic-errors");
+            let severity =
+                if own_error.unwrap_or(all_errors) { Severity::ERROR } else { Severity::WARNING };
             self.flags.switch(&flag).unwrap_or(true).then_some(severity)
         })
     }
 
     pub fn render(&self, sources: &Sources, names: &Names) -> Vec<Diagnostic> {
         let render = |entry: &Entry| {
-            let severity = entry.warning.map_or(Some(Severity::ERROR), |warning| self.severity(warning, entry.loc, sources))?;
-            let mut diagnostic = Diagnostic::new(severity, &entry.message).at(position(sources, entry.loc));
-            diagnostic.flag = entry.warning.map(|warning| format!("-W{}", warning.name())).unwrap_or_default().into();
-            diagnostic.included_from = sources.includers(entry.loc).map(|loc| position(sources, loc)).collect();
-            let steps = std::iter::successors(sources.macro_step(entry.loc), |&(_, _, call)| sources.macro_step(call));
+            let severity = entry.warning.map_or(Some(Severity::ERROR), |warning| {
+                self.severity(warning, entry.loc, sources)
+            })?;
+            let mut diagnostic =
+                Diagnostic::new(severity, &entry.message).at(position(sources, entry.loc));
+            diagnostic.flag = entry
+                .warning
+                .map(|warning| format!("-W{}", warning.name()))
+                .unwrap_or_default()
+                .into();
+            diagnostic.included_from =
+                sources.includers(entry.loc).map(|loc| position(sources, loc)).collect();
+            let steps = std::iter::successors(sources.macro_step(entry.loc), |&(_, _, call)| {
+                sources.macro_step(call)
+            });
             for (name, written, _) in steps.take(LONGEST_CHAIN) {
-                diagnostic = diagnostic.note(Some(position(sources, written)), format!("expanded from macro '{}'", names.text(name)));
+                diagnostic = diagnostic.note(
+                    Some(position(sources, written)),
+                    format!("expanded from macro '{}'", names.text(name)),
+                );
             }
-            Some(entry.notes.iter().fold(diagnostic, |diagnostic, &(loc, note)| diagnostic.note(Some(position(sources, loc)), note)))
+            Some(entry.notes.iter().fold(diagnostic, |diagnostic, &(loc, note)| {
+                diagnostic.note(Some(position(sources, loc)), note)
+            }))
         };
         let mut rendered: Vec<_> = self.entries.iter().filter_map(render).collect();
         if self.errors == limits::ERRORS {
-            rendered.push(Diagnostic::new(Severity::NOTE, format!("stopping after {} errors", limits::ERRORS)));
+            rendered.push(Diagnostic::new(
+                Severity::NOTE,
+                format!("stopping after {} errors", limits::ERRORS),
+            ));
         }
         rendered
     }
@@ -175,8 +201,12 @@ impl Diagnostics {
 
 fn position(sources: &Sources, loc: Loc) -> Position {
     let position = sources.position(loc);
-    let line = Some(position.source_line()).filter(|line| line.len() <= LONGEST_LINE).unwrap_or_default();
-    let word = line.iter().skip(position.column as usize - 1).take_while(|&&byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    let line =
+        Some(position.source_line()).filter(|line| line.len() <= LONGEST_LINE).unwrap_or_default();
+    let word = line
+        .iter()
+        .skip(position.column as usize - 1)
+        .take_while(|&&byte| byte.is_ascii_alphanumeric() || byte == b'_');
     Position {
         file: (**position.path).into(),
         line: position.line,

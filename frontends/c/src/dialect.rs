@@ -5,13 +5,47 @@ use passel_sdk::plugin::{Action, Flags, SourceRequest};
 
 /// The `-f` flags that the front end implements.
 pub const FLAGS: &[&str] = &[
-    "-fwrapv", "-fno-wrapv", "-fwrapv-pointer", "-fno-wrapv-pointer", "-fstrict-overflow", "-fno-strict-overflow",
-    "-fstrict-aliasing", "-fno-strict-aliasing", "-fgnu89-inline", "-fno-gnu89-inline", "-ffast-math",
-    "-fno-fast-math", "-fmath-errno", "-fno-math-errno", "-ffp-contract=off", "-ffp-contract=on", "-ffp-contract=fast",
-    "-ftrapping-math", "-fno-trapping-math", "-frounding-math", "-fno-rounding-math", "-fvisibility=*",
-    "-ffreestanding", "-fno-freestanding", "-fhosted", "-fbuiltin", "-fno-builtin", "-fno-builtin-*", "-fcommon",
-    "-fno-common", "-fsigned-char", "-fno-signed-char", "-funsigned-char", "-fno-unsigned-char", "-fshort-enums",
-    "-fno-short-enums", "-finline", "-fno-inline", "-fopenmp-simd", "-fdollars-in-identifiers", "-fsigned-bitfields",
+    "-fwrapv",
+    "-fno-wrapv",
+    "-fwrapv-pointer",
+    "-fno-wrapv-pointer",
+    "-fstrict-overflow",
+    "-fno-strict-overflow",
+    "-fstrict-aliasing",
+    "-fno-strict-aliasing",
+    "-fgnu89-inline",
+    "-fno-gnu89-inline",
+    "-ffast-math",
+    "-fno-fast-math",
+    "-fmath-errno",
+    "-fno-math-errno",
+    "-ffp-contract=off",
+    "-ffp-contract=on",
+    "-ffp-contract=fast",
+    "-ftrapping-math",
+    "-fno-trapping-math",
+    "-frounding-math",
+    "-fno-rounding-math",
+    "-fvisibility=*",
+    "-ffreestanding",
+    "-fno-freestanding",
+    "-fhosted",
+    "-fbuiltin",
+    "-fno-builtin",
+    "-fno-builtin-*",
+    "-fcommon",
+    "-fno-common",
+    "-fsigned-char",
+    "-fno-signed-char",
+    "-funsigned-char",
+    "-fno-unsigned-char",
+    "-fshort-enums",
+    "-fno-short-enums",
+    "-finline",
+    "-fno-inline",
+    "-fopenmp-simd",
+    "-fdollars-in-identifiers",
+    "-fsigned-bitfields",
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,10 +94,14 @@ impl Dialect {
         let (standard, gnu) = standard(flags)?;
         let level = flags.value("-O").unwrap_or("0");
         let fast_math = flags.switch("-ffast-math").unwrap_or(level == "fast");
-        let strict_float = ["-ftrapping-math", "-frounding-math"].iter().any(|flag| flags.switch(flag) == Some(true));
-        let contract = flags.value("-ffp-contract=").map_or(gnu || fast_math, |mode| mode == "fast");
+        let strict_float = ["-ftrapping-math", "-frounding-math"]
+            .iter()
+            .any(|flag| flags.switch(flag) == Some(true));
+        let contract =
+            flags.value("-ffp-contract=").map_or(gnu || fast_math, |mode| mode == "fast");
         let overflow_wraps = flags.switch("-fstrict-overflow") == Some(false);
-        let hosted = last_of(flags, &["-fhosted", "-fno-freestanding"], &["-ffreestanding"]).unwrap_or(true);
+        let hosted =
+            last_of(flags, &["-fhosted", "-fno-freestanding"], &["-ffreestanding"]).unwrap_or(true);
         let visibility = flags.value("-fvisibility=").unwrap_or("default");
         Ok(Dialect {
             standard,
@@ -71,24 +109,35 @@ impl Dialect {
             trigraphs: !gnu && standard < Standard::C23 || flags.has("-trigraphs"),
             assembly: request.action == Action::PREPROCESS_ASSEMBLY,
             missing_headers_are_generated: flags.has("-MG"),
-            char_is_signed: last_of(flags, &["-fsigned-char", "-fno-unsigned-char"], &["-funsigned-char", "-fno-signed-char"]),
+            char_is_signed: last_of(
+                flags,
+                &["-fsigned-char", "-fno-unsigned-char"],
+                &["-funsigned-char", "-fno-signed-char"],
+            ),
             short_enums: flags.switch("-fshort-enums").unwrap_or(false),
             signed_overflow_wraps: flags.switch("-fwrapv").unwrap_or(overflow_wraps),
             pointer_overflow_wraps: flags.switch("-fwrapv-pointer").unwrap_or(overflow_wraps),
-            strict_aliasing: flags.switch("-fstrict-aliasing").unwrap_or(!matches!(level, "0" | "1" | "" | "g")),
+            strict_aliasing: flags
+                .switch("-fstrict-aliasing")
+                .unwrap_or(!matches!(level, "0" | "1" | "" | "g")),
             gnu89_inline: flags.switch("-fgnu89-inline").unwrap_or(standard == Standard::C89),
             inlining: flags.switch("-finline").unwrap_or(true),
             common: flags.switch("-fcommon").unwrap_or(false),
             hosted,
             builtins: flags.switch("-fbuiltin").unwrap_or(hosted),
-            disabled_builtins: flags.iter().filter_map(|flag| flag.strip_prefix("-fno-builtin-")).map(String::from).collect(),
+            disabled_builtins: flags
+                .iter()
+                .filter_map(|flag| flag.strip_prefix("-fno-builtin-"))
+                .map(String::from)
+                .collect(),
             optimize: level != "0",
             optimize_size: matches!(level, "s" | "z"),
             fast_math,
             math_errno: flags.switch("-fmath-errno").unwrap_or(!fast_math),
             strict_float,
             float_flags: ir::Flags::CONTRACT.when(contract) | ir::Flags::FAST.when(fast_math),
-            visibility: visibility_named(visibility).ok_or_else(|| format!("unknown visibility in -fvisibility={visibility}"))?,
+            visibility: visibility_named(visibility)
+                .ok_or_else(|| format!("unknown visibility in -fvisibility={visibility}"))?,
         })
     }
 
@@ -107,11 +156,18 @@ pub fn visibility_named(name: &str) -> Option<Visibility> {
 
 /// Whether the last of these flags is one of `on`.
 fn last_of(flags: &Flags, on: &[&str], off: &[&str]) -> Option<bool> {
-    flags.iter().rev().find(|flag| on.contains(flag) || off.contains(flag)).map(|flag| on.contains(&flag))
+    flags
+        .iter()
+        .rev()
+        .find(|flag| on.contains(flag) || off.contains(flag))
+        .map(|flag| on.contains(&flag))
 }
 
 fn standard(flags: &Flags) -> Result<(Standard, bool), String> {
-    let given = flags.iter().rev().find_map(|flag| if flag == "-ansi" { Some("c89") } else { flag.strip_prefix("-std=") });
+    let given = flags
+        .iter()
+        .rev()
+        .find_map(|flag| if flag == "-ansi" { Some("c89") } else { flag.strip_prefix("-std=") });
     let name = given.unwrap_or("gnu17");
     let year = ["gnu", "c", "iso9899:"].iter().find_map(|family| name.strip_prefix(family));
     let standard = match year {

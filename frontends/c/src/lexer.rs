@@ -41,7 +41,8 @@ impl Lexer {
             at_line_start: true,
             line_comments: dialect.gnu || dialect.standard >= Standard::C99,
             digit_separators: dialect.standard >= Standard::C23,
-            unicode_prefixes: dialect.standard >= if dialect.gnu { Standard::C99 } else { Standard::C11 },
+            unicode_prefixes: dialect.standard
+                >= if dialect.gnu { Standard::C99 } else { Standard::C11 },
             dollars_in_identifiers: !dialect.assembly,
             in_directive: false,
             open_comment: None,
@@ -59,7 +60,11 @@ impl Lexer {
         let bytes = &self.text.bytes[..];
         let (kind, name) = match bytes[start] {
             b'a'..=b'z' | b'A'..=b'Z' | b'_' => {
-                let end = start + bytes[start..].iter().take_while(|&&byte| IS_WORD_BYTE[byte as usize]).count();
+                let end = start
+                    + bytes[start..]
+                        .iter()
+                        .take_while(|&&byte| IS_WORD_BYTE[byte as usize])
+                        .count();
                 if matches!(bytes[end], b'"' | b'\'' | b'$' | b'\\' | 0x80..) {
                     self.unusual_word(end, names)
                 } else {
@@ -71,13 +76,18 @@ impl Lexer {
             b'.' if bytes[start + 1].is_ascii_digit() => self.number(names),
             b'"' | b'\'' => self.quoted(start, names),
             b'\n' => (Kind::End, Name::EMPTY),
-            0 if start + 1 == bytes.len() => return Token::new(Kind::End, Name::EMPTY, Loc(loc.0 - 1)),
+            0 if start + 1 == bytes.len() => {
+                return Token::new(Kind::End, Name::EMPTY, Loc(loc.0 - 1));
+            }
             _ => match punctuator(&bytes[start..]) {
                 Some((kind, length)) => {
                     self.at += length;
                     // A digraph keeps its own spelling.
                     let is_digraph = length > 1 && is_digraph(kind, bytes[start]);
-                    (kind, if is_digraph { names.intern(&bytes[start..self.at]) } else { Name::EMPTY })
+                    (
+                        kind,
+                        if is_digraph { names.intern(&bytes[start..self.at]) } else { Name::EMPTY },
+                    )
                 }
                 None => self.unusual_word(start, names),
             },
@@ -118,7 +128,8 @@ impl Lexer {
     fn unusual_word(&mut self, mut end: usize, names: &mut Names) -> (Kind, Name) {
         let bytes = &self.text.bytes[..];
         let mut word = bytes[self.at..end].to_vec();
-        let is_prefix = word == b"L" || self.unicode_prefixes && matches!(&word[..], b"u" | b"U" | b"u8");
+        let is_prefix =
+            word == b"L" || self.unicode_prefixes && matches!(&word[..], b"u" | b"U" | b"u8");
         if is_prefix && matches!(bytes[end], b'"' | b'\'') {
             return self.quoted(end, names);
         }
@@ -140,7 +151,8 @@ impl Lexer {
             [b'$', ..] if self.dollars_in_identifiers => return Some(('$', 1)),
             [b'\\', marker @ (b'u' | b'U'), ..] => {
                 let length = if marker == b'u' { 6 } else { 10 };
-                let code = u32::from_str_radix(str::from_utf8(bytes.get(2..length)?).ok()?, 16).ok()?;
+                let code =
+                    u32::from_str_radix(str::from_utf8(bytes.get(2..length)?).ok()?, 16).ok()?;
                 (char::from_u32(code).filter(|character| !character.is_ascii())?, length)
             }
             _ => first_character(bytes).map(|character| (character, character.len_utf8()))?,
@@ -232,7 +244,10 @@ fn line_end(bytes: &[u8], at: usize) -> usize {
 
 fn comment_end(bytes: &[u8], start: usize) -> Option<usize> {
     let from = start + 3;
-    memchr::memchr_iter(b'/', &bytes[from..]).map(|found| from + found).find(|&at| bytes[at - 1] == b'*').map(|at| at + 1)
+    memchr::memchr_iter(b'/', &bytes[from..])
+        .map(|found| from + found)
+        .find(|&at| bytes[at - 1] == b'*')
+        .map(|at| at + 1)
 }
 
 fn quote_end(bytes: &[u8], quote: usize) -> Option<usize> {
@@ -250,7 +265,11 @@ fn quote_end(bytes: &[u8], quote: usize) -> Option<usize> {
 #[inline]
 fn is_digraph(kind: Kind, first: u8) -> bool {
     match kind {
-        Kind::LeftBracket | Kind::RightBracket | Kind::LeftBrace | Kind::RightBrace | Kind::Hash => true,
+        Kind::LeftBracket
+        | Kind::RightBracket
+        | Kind::LeftBrace
+        | Kind::RightBrace
+        | Kind::Hash => true,
         Kind::HashHash => first == b'%',
         _ => false,
     }

@@ -24,9 +24,13 @@ pub fn integer(text: &[u8]) -> Result<Integer, String> {
     let mut value = 0u64;
     while let [first, after @ ..] = rest {
         match char::from(*first).to_digit(radix.max(10)) {
-            Some(digit) if digit >= radix => return Err(format!("invalid digit '{digit}' in a base-{radix} constant")),
+            Some(digit) if digit >= radix => {
+                return Err(format!("invalid digit '{digit}' in a base-{radix} constant"));
+            }
             Some(digit) => {
-                let next = value.checked_mul(radix.into()).and_then(|value| value.checked_add(digit.into()));
+                let next = value
+                    .checked_mul(radix.into())
+                    .and_then(|value| value.checked_add(digit.into()));
                 value = next.ok_or("integer constant is too large for any integer type")?;
             }
             None if *first == b'\'' => {}
@@ -34,7 +38,13 @@ pub fn integer(text: &[u8]) -> Result<Integer, String> {
         }
         rest = after;
     }
-    let mut result = Integer { value, is_decimal: radix == 10, unsigned_suffix: false, longs: 0, is_imaginary: false };
+    let mut result = Integer {
+        value,
+        is_decimal: radix == 10,
+        unsigned_suffix: false,
+        longs: 0,
+        is_imaginary: false,
+    };
     let suffix = rest;
     loop {
         rest = match rest {
@@ -43,7 +53,9 @@ pub fn integer(text: &[u8]) -> Result<Integer, String> {
                 result.unsigned_suffix = true;
                 after
             }
-            [b'l', b'l', after @ ..] | [b'L', b'L', after @ ..] | [b'l' | b'L', after @ ..] if result.longs == 0 => {
+            [b'l', b'l', after @ ..] | [b'L', b'L', after @ ..] | [b'l' | b'L', after @ ..]
+                if result.longs == 0 =>
+            {
                 result.longs = rest.len() - after.len();
                 after
             }
@@ -51,7 +63,12 @@ pub fn integer(text: &[u8]) -> Result<Integer, String> {
                 result.is_imaginary = true;
                 after
             }
-            _ => return Err(format!("invalid suffix '{}' on an integer constant", String::from_utf8_lossy(suffix))),
+            _ => {
+                return Err(format!(
+                    "invalid suffix '{}' on an integer constant",
+                    String::from_utf8_lossy(suffix)
+                ));
+            }
         };
     }
 }
@@ -62,7 +79,10 @@ pub fn split_floating(text: &str) -> (&str, &str) {
     let is_hex = matches!(bytes, [b'0', b'x' | b'X', ..]);
     let (mut end, radix, exponent) = if is_hex { (2, 16, b'p') } else { (0, 10, b'e') };
     let digits = |from: usize, radix| {
-        bytes[from..].iter().take_while(|&&byte| b".'".contains(&byte) || char::from(byte).is_digit(radix)).count()
+        bytes[from..]
+            .iter()
+            .take_while(|&&byte| b".'".contains(&byte) || char::from(byte).is_digit(radix))
+            .count()
     };
     end += digits(end, radix);
     if bytes.get(end).is_some_and(|byte| byte.to_ascii_lowercase() == exponent) {
@@ -126,12 +146,17 @@ fn encode(character: char, width: u64, emit: &mut impl FnMut(u32)) {
 /// Decodes the escape whose backslash came just before `text`, and returns what follows it.
 fn escape<'t>(text: &'t [u8], width: u64, emit: &mut impl FnMut(u32)) -> Result<&'t [u8], String> {
     let number = |from: usize, radix: u32, most: usize| {
-        let digits = text[from..].iter().take(most).map_while(|&byte| char::from(byte).to_digit(radix));
-        digits.fold((0u32, from), |(value, end), digit| (value.wrapping_mul(radix).wrapping_add(digit), end + 1))
+        let digits =
+            text[from..].iter().take(most).map_while(|&byte| char::from(byte).to_digit(radix));
+        digits.fold((0u32, from), |(value, end), digit| {
+            (value.wrapping_mul(radix).wrapping_add(digit), end + 1)
+        })
     };
     let (unit, end) = match *text.first().ok_or("incomplete escape sequence")? {
         b'0'..=b'7' => number(0, 8, 3),
-        b'x' => Some(number(1, 16, usize::MAX)).filter(|&(_, end)| end > 1).ok_or("\\x needs hexadecimal digits")?,
+        b'x' => Some(number(1, 16, usize::MAX))
+            .filter(|&(_, end)| end > 1)
+            .ok_or("\\x needs hexadecimal digits")?,
         marker @ (b'u' | b'U') => {
             let digits = if marker == b'u' { 4 } else { 8 };
             let (code, end) = number(1, 16, digits);

@@ -11,9 +11,7 @@ impl Name {
     pub const DEFINED: Name = Name(1);
     pub const VA_ARGS: Name = Name(2);
     pub const VA_OPT: Name = Name(3);
-    pub const ZERO: Name = Name(4);
-    pub const ONE: Name = Name(5);
-    const PREDEFINED: [&str; 6] = ["", "defined", "__VA_ARGS__", "__VA_OPT__", "0", "1"];
+    const PREDEFINED: [&str; 4] = ["", "defined", "__VA_ARGS__", "__VA_OPT__"];
 
     /// Names are dense, so tables about them are plain vectors.
     #[inline]
@@ -57,7 +55,8 @@ impl Entry {
 
 impl Names {
     pub fn new() -> Names {
-        let mut names = Names { bytes: Vec::new(), starts: vec![0], table: HashTable::with_capacity(3000) };
+        let mut names =
+            Names { bytes: Vec::new(), starts: vec![0], table: HashTable::with_capacity(3000) };
         for text in Name::PREDEFINED {
             names.intern(text.as_bytes());
         }

@@ -46,7 +46,8 @@ impl Text {
     fn line_starts(&self) -> &[u32] {
         self.line_starts.get_or_init(|| {
             let newlines = memchr::memchr_iter(b'\n', &self.bytes).map(|at| at as u32 + 1);
-            let mut starts: Vec<u32> = [0].into_iter().chain(newlines).chain(self.splices.iter().copied()).collect();
+            let mut starts: Vec<u32> =
+                [0].into_iter().chain(newlines).chain(self.splices.iter().copied()).collect();
             starts.sort();
             starts
         })
@@ -61,7 +62,10 @@ impl Text {
 }
 
 fn with_unix_newlines(bytes: &[u8]) -> Vec<u8> {
-    let kept = bytes.iter().enumerate().filter(|&(at, &byte)| byte != b'\r' || bytes.get(at + 1) != Some(&b'\n'));
+    let kept = bytes
+        .iter()
+        .enumerate()
+        .filter(|&(at, &byte)| byte != b'\r' || bytes.get(at + 1) != Some(&b'\n'));
     kept.map(|(_, &byte)| if byte == b'\r' { b'\n' } else { byte }).collect()
 }
 
@@ -155,11 +159,22 @@ pub struct Sources {
 
 impl Sources {
     pub fn new() -> Sources {
-        Sources { inclusions: Vec::new(), expansions: Vec::new(), next_file_loc: 0, next_macro_loc: FIRST_MACRO_LOC }
+        Sources {
+            inclusions: Vec::new(),
+            expansions: Vec::new(),
+            next_file_loc: 0,
+            next_macro_loc: FIRST_MACRO_LOC,
+        }
     }
 
     /// The location of the text's first byte, or `None` if there is too much source.
-    pub fn include(&mut self, path: Rc<str>, text: Rc<Text>, from: Option<Loc>, is_system: bool) -> Option<Loc> {
+    pub fn include(
+        &mut self,
+        path: Rc<str>,
+        text: Rc<Text>,
+        from: Option<Loc>,
+        is_system: bool,
+    ) -> Option<Loc> {
         let start = self.next_file_loc;
         let end = start as usize + text.bytes.len();
         if end >= limits::SOURCE_BYTES {
@@ -182,7 +197,13 @@ impl Sources {
     }
 
     /// Renumbers, and perhaps renames, the lines from the one that starts at `at`.
-    pub fn mark_line(&mut self, at: Loc, line: Option<u32>, path: Option<Rc<str>>, is_system: Option<bool>) {
+    pub fn mark_line(
+        &mut self,
+        at: Loc,
+        line: Option<u32>,
+        path: Option<Rc<str>>,
+        is_system: Option<bool>,
+    ) {
         let index = self.inclusion_index(at);
         let inclusion = &mut self.inclusions[index];
         let offset = at.0 - inclusion.start;
@@ -206,7 +227,8 @@ impl Sources {
         if !loc.is_in_macro() {
             return None;
         }
-        let expansion = &self.expansions[self.expansions.partition_point(|expansion| expansion.start <= loc.0) - 1];
+        let expansion = &self.expansions
+            [self.expansions.partition_point(|expansion| expansion.start <= loc.0) - 1];
         let written = expansion.definition.tokens[(loc.0 - expansion.start) as usize].loc;
         Some((expansion.definition.name, written, expansion.call))
     }
@@ -221,13 +243,15 @@ impl Sources {
 
     /// The `#include` lines that lead to `loc`, innermost first.
     pub fn includers(&self, loc: Loc) -> impl Iterator<Item = Loc> {
-        let includer = |loc: &Loc| self.inclusions[self.inclusion_index(self.outermost(*loc))].included_from;
+        let includer =
+            |loc: &Loc| self.inclusions[self.inclusion_index(self.outermost(*loc))].included_from;
         std::iter::successors(includer(&loc), includer)
     }
 
     /// Whether `first` is read no later than `second`.
     pub fn precedes(&self, first: Loc, second: Loc) -> bool {
-        let route = |loc| [self.outermost(loc)].into_iter().chain(self.includers(loc)).collect::<Vec<_>>();
+        let route =
+            |loc| [self.outermost(loc)].into_iter().chain(self.includers(loc)).collect::<Vec<_>>();
         route(first).iter().rev().le(route(second).iter().rev())
     }
 
@@ -235,7 +259,8 @@ impl Sources {
         let loc = self.outermost(loc);
         let inclusion = &self.inclusions[self.inclusion_index(loc)];
         let offset = loc.0 - inclusion.start;
-        let mark = &inclusion.marks[inclusion.marks.partition_point(|mark| mark.offset <= offset) - 1];
+        let mark =
+            &inclusion.marks[inclusion.marks.partition_point(|mark| mark.offset <= offset) - 1];
         let text = &inclusion.text;
         let (line, line_start) = text.line_of(offset);
         let line_end = text.line_starts().get(line as usize).copied().unwrap_or(line_start);

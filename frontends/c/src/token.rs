@@ -35,7 +35,11 @@ impl Token {
     }
 
     pub fn spelling(self, names: &Names) -> &[u8] {
-        if self.name == Name::EMPTY { self.kind.punctuation().as_bytes() } else { names.bytes(self.name) }
+        if self.name == Name::EMPTY {
+            self.kind.punctuation().as_bytes()
+        } else {
+            names.bytes(self.name)
+        }
     }
 
     /// The token as a message names it.
@@ -153,8 +157,8 @@ fn is_reserved(spelling: &str, dialect: &Dialect) -> bool {
         "typeof" => dialect.gnu || dialect.standard >= Standard::C23,
         "inline" => dialect.gnu || dialect.standard >= Standard::C99,
         "restrict" => dialect.standard >= Standard::C99,
-        "alignas" | "alignof" | "bool" | "constexpr" | "false" | "nullptr" | "static_assert" | "thread_local"
-        | "true" | "typeof_unqual" => dialect.standard >= Standard::C23,
+        "alignas" | "alignof" | "bool" | "constexpr" | "false" | "nullptr" | "static_assert"
+        | "thread_local" | "true" | "typeof_unqual" => dialect.standard >= Standard::C23,
         _ => true,
     }
 }

@@ -30,10 +30,15 @@ fn find<'a>(name: &'a str, abi: &'a CAbi) -> Option<Builtin<'a>> {
         return None;
     }
     let own = name.strip_prefix("__builtin_").and_then(|name| {
-        let typed = || table::intrinsic(name).or_else(|| table::library(name)).map(|function| Builtin::Typed(name, function));
+        let typed = || {
+            table::intrinsic(name)
+                .or_else(|| table::library(name))
+                .map(|function| Builtin::Typed(name, function))
+        };
         generic::find(name).map(Builtin::Generic).or_else(typed)
     });
-    own.or_else(|| atomic::find(name).map(Builtin::Atomic)).or_else(|| abi.builtins.iter().find(|builtin| builtin.name == name).map(Builtin::Target))
+    own.or_else(|| atomic::find(name).map(Builtin::Atomic))
+        .or_else(|| abi.builtins.iter().find(|builtin| builtin.name == name).map(Builtin::Target))
 }
 
 /// For `__has_builtin`.
@@ -44,11 +49,17 @@ pub fn exists(name: &str, abi: &CAbi) -> bool {
 /// What the standards promise about a library function, whatever its declaration says.
 pub fn library_attributes(name: &str, assumes_builtin: bool) -> ir::Attributes {
     match name {
-        "setjmp" | "_setjmp" | "sigsetjmp" | "__sigsetjmp" | "savectx" | "vfork" | "getcontext" => ir::Attributes::RETURNS_TWICE,
+        "setjmp" | "_setjmp" | "sigsetjmp" | "__sigsetjmp" | "savectx" | "vfork" | "getcontext" => {
+            ir::Attributes::RETURNS_TWICE
+        }
         _ if !assumes_builtin => ir::Attributes::NONE,
-        "memcmp" | "memchr" | "strlen" | "strcmp" | "strncmp" | "strchr" | "strrchr" => ir::Attributes::PURE,
+        "memcmp" | "memchr" | "strlen" | "strcmp" | "strncmp" | "strchr" | "strrchr" => {
+            ir::Attributes::PURE
+        }
         "malloc" | "calloc" => ir::Attributes::MALLOC,
-        _ => ir::Attributes::NORETURN.when(table::library(name).is_some_and(|function| function.expansion == Expansion::NoReturn)),
+        _ => ir::Attributes::NORETURN.when(
+            table::library(name).is_some_and(|function| function.expansion == Expansion::NoReturn),
+        ),
     }
 }
 
@@ -57,43 +68,83 @@ impl<'a> Parser<'a> {
     pub fn builtin_call(&mut self, name: &'a str, loc: Loc) -> Result<Option<ExprId>> {
         let result = match find(name, self.unit.types.abi) {
             None => return Ok(None),
-            Some(Builtin::Generic(generic)) => self.with_lengths(|this| this.generic_builtin(generic, name, loc))?,
+            Some(Builtin::Generic(generic)) => {
+                self.with_lengths(|this| this.generic_builtin(generic, name, loc))?
+            }
             Some(Builtin::Atomic(atomic)) => {
                 let arguments = self.arguments()?;
                 self.atomic_builtin(atomic, name, &arguments, loc)?
             }
             Some(Builtin::Typed(library_name, function)) => {
                 let (arguments, signature) = (self.arguments()?, self.signature_of(function));
-                self.require_arguments(name, &arguments, signature.parameters.len(), signature.is_variadic, loc)?;
-                let convert = |(index, &argument)| self.argument(argument, signature.parameters.get(index).copied(), index + 1);
-                let arguments = arguments.iter().enumerate().map(convert).collect::<Result<Arguments>>()?;
+                self.require_arguments(
+                    name,
+                    &arguments,
+                    signature.parameters.len(),
+                    signature.is_variadic,
+                    loc,
+                )?;
+                let convert = |(index, &argument)| {
+                    self.argument(argument, signature.parameters.get(index).copied(), index + 1)
+                };
+                let arguments =
+                    arguments.iter().enumerate().map(convert).collect::<Result<Arguments>>()?;
                 self.expand(library_name, function, &arguments, loc)?
             }
             Some(Builtin::Target(builtin)) => {
                 let parameters = builtin.parameters.iter().map(|&ty| self.type_for(ty)).collect();
-                let result = builtin.result.into_option().map_or(Type::VOID, |ty| self.type_for(ty));
-                let signature = Signature { result, parameters, is_variadic: false, has_prototype: true };
-                self.assumed_function(name, signature, ir::Attributes::CONST.when(builtin.is_const), loc)
+                let result =
+                    builtin.result.into_option().map_or(Type::VOID, |ty| self.type_for(ty));
+                let signature =
+                    Signature { result, parameters, is_variadic: false, has_prototype: true };
+                self.assumed_function(
+                    name,
+                    signature,
+                    ir::Attributes::CONST.when(builtin.is_const),
+                    loc,
+                )
             }
         };
         Ok(Some(result))
     }
 
-    fn require_arguments(&mut self, name: &str, arguments: &[ExprId], wanted: usize, allows_more: bool, loc: Loc) -> Result<()> {
+    fn require_arguments(
+        &mut self,
+        name: &str,
+        arguments: &[ExprId],
+        wanted: usize,
+        allows_more: bool,
+        loc: Loc,
+    ) -> Result<()> {
         if arguments.len() == wanted || allows_more && arguments.len() > wanted {
             return Ok(());
         }
-        self.error(loc, format!("'{name}' takes {wanted} arguments, but is given {}", arguments.len()))
+        self.error(
+            loc,
+            format!("'{name}' takes {wanted} arguments, but is given {}", arguments.len()),
+        )
     }
 
     /// The C type, signed if it is an integer, that a target's builtin means by an IR type.
     fn type_for(&mut self, format: ir::Type) -> Type {
         let types = &mut self.unit.types;
-        let scalars = [Type::CHAR, Type::SHORT, Type::INT, Type::LONG_LONG, Type::INT128, Type::FLOAT16, Type::FLOAT, Type::DOUBLE, Type::LONG_DOUBLE, Type::FLOAT128];
-        let lane = scalars.into_iter().find(|&ty| types.ir(ty) == format.lane()).unwrap_or_else(|| {
-            let anything = types.qualified(Type::VOID, CONST | crate::types::VOLATILE);
-            types.pointer(anything)
-        });
+        let scalars = [
+            Type::CHAR,
+            Type::SHORT,
+            Type::INT,
+            Type::LONG_LONG,
+            Type::INT128,
+            Type::FLOAT16,
+            Type::FLOAT,
+            Type::DOUBLE,
+            Type::LONG_DOUBLE,
+            Type::FLOAT128,
+        ];
+        let lane =
+            scalars.into_iter().find(|&ty| types.ir(ty) == format.lane()).unwrap_or_else(|| {
+                let anything = types.qualified(Type::VOID, CONST | crate::types::VOLATILE);
+                types.pointer(anything)
+            });
         if format.is_vector() { types.intern(TypeKind::Vector(lane, format.lanes())) } else { lane }
     }
 
@@ -138,32 +189,58 @@ impl<'a> Parser<'a> {
         let letters = function.prototype.trim_end_matches('.').as_bytes();
         Signature {
             result: self.type_for_letter(letters[0], function),
-            parameters: letters[1..].iter().map(|&letter| self.type_for_letter(letter, function)).collect(),
+            parameters: letters[1..]
+                .iter()
+                .map(|&letter| self.type_for_letter(letter, function))
+                .collect(),
             is_variadic: function.prototype.ends_with('.'),
             has_prototype: true,
         }
     }
 
     pub fn library_signature(&mut self, name: &str) -> Option<Signature> {
-        table::library(name).filter(|_| self.dialect.assumes_builtin(name)).map(|function| self.signature_of(function))
+        table::library(name)
+            .filter(|_| self.dialect.assumes_builtin(name))
+            .map(|function| self.signature_of(function))
     }
 
     /// A call of the library that can be done without calling, unless the command line forbids it.
-    pub fn expand_library_call(&mut self, callee: ExprId, arguments: &[ExprId], result: Type, loc: Loc) -> Result<Option<ExprId>> {
+    pub fn expand_library_call(
+        &mut self,
+        callee: ExprId,
+        arguments: &[ExprId],
+        result: Type,
+        loc: Loc,
+    ) -> Result<Option<ExprId>> {
         let Some(id) = self.unit.direct_callee(callee) else { return Ok(None) };
         let global = &self.unit.globals[id];
         let is_being_defined = self.function.current.is_some_and(|(current, _)| current == id);
-        if global.linkage != Linkage::External || !matches!(global.definition, Definition::None) || is_being_defined {
+        if global.linkage != Linkage::External
+            || !matches!(global.definition, Definition::None)
+            || is_being_defined
+        {
             return Ok(None);
         }
-        let function = table::library(&global.name).filter(|function| !matches!(function.expansion, Expansion::Call | Expansion::NoReturn));
-        let Some(function) = function.filter(|_| self.dialect.assumes_builtin(&global.name)) else { return Ok(None) };
-        let Some((&name, _)) = self.linked.get_key_value(global.name.as_str()) else { return Ok(None) };
+        let function = table::library(&global.name).filter(|function| {
+            !matches!(function.expansion, Expansion::Call | Expansion::NoReturn)
+        });
+        let Some(function) = function.filter(|_| self.dialect.assumes_builtin(&global.name)) else {
+            return Ok(None);
+        };
+        let Some((&name, _)) = self.linked.get_key_value(global.name.as_str()) else {
+            return Ok(None);
+        };
         let signature = self.signature_of(function);
         let types = &self.unit.types;
-        let is_like = |a: Type, b: Type| types.ir(a) == types.ir(b) && (!types.is_aggregate(a) && !types.is_aggregate(b) || types.compatible(a, b));
+        let is_like = |a: Type, b: Type| {
+            types.ir(a) == types.ir(b)
+                && (!types.is_aggregate(a) && !types.is_aggregate(b) || types.compatible(a, b))
+        };
         let arguments_fit = arguments.len() == signature.parameters.len()
-            && arguments.iter().zip(&signature.parameters).all(|(&argument, &parameter)| is_like(self.ty(argument), parameter));
+            && arguments
+                .iter()
+                .zip(&signature.parameters)
+                .all(|(&argument, &parameter)| is_like(self.ty(argument), parameter));
         if !arguments_fit || !is_like(result, signature.result) {
             return Ok(None);
         }
@@ -171,7 +248,13 @@ impl<'a> Parser<'a> {
         Ok(Some(self.convert(expanded, result)))
     }
 
-    fn call_library(&mut self, name: &'a str, function: Function, arguments: &[ExprId], loc: Loc) -> Result<ExprId> {
+    fn call_library(
+        &mut self,
+        name: &'a str,
+        function: Function,
+        arguments: &[ExprId],
+        loc: Loc,
+    ) -> Result<ExprId> {
         let signature = self.signature_of(function);
         let result = signature.result;
         let callee = self.assumed_function(name, signature, library_attributes(name, true), loc);

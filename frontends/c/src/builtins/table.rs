@@ -35,7 +35,9 @@ pub enum Expansion {
     FirstSet,
     RedundantSignBits,
     Infinity,
-    Nan { is_quiet: bool },
+    Nan {
+        is_quiet: bool,
+    },
     Unreachable,
     Trap,
     Expect,
@@ -62,13 +64,21 @@ fn plain((prototype, expansion): (&'static str, Expansion)) -> Function {
 }
 
 /// Looks a name up without each of the suffixes in turn.
-fn family(name: &str, suffixes: &[(&str, u8)], find: fn(&str) -> Option<(&'static str, Expansion)>) -> Option<Function> {
-    suffixes.iter().find_map(|&(suffix, suffix_type)| Some(Function { suffix_type, ..plain(find(name.strip_suffix(suffix)?)?) }))
+fn family(
+    name: &str,
+    suffixes: &[(&str, u8)],
+    find: fn(&str) -> Option<(&'static str, Expansion)>,
+) -> Option<Function> {
+    suffixes.iter().find_map(|&(suffix, suffix_type)| {
+        Some(Function { suffix_type, ..plain(find(name.strip_suffix(suffix)?)?) })
+    })
 }
 
 /// A function of the C library, which is also a builtin after `__builtin_`.
 pub fn library(name: &str) -> Option<Function> {
-    general(name).map(plain).or_else(|| family(name, &[("", b'd'), ("f", b'f'), ("l", b'e')], mathematical))
+    general(name)
+        .map(plain)
+        .or_else(|| family(name, &[("", b'd'), ("f", b'f'), ("l", b'e')], mathematical))
 }
 
 /// What follows `__builtin_` in a builtin that is not in the library.
@@ -128,7 +138,8 @@ fn general(name: &str) -> Option<(&'static str, Expansion)> {
         "fputs" => "iSp",
         "fputc" => "iip",
         "fwrite" => "zPzzp",
-        "putchar" | "tolower" | "toupper" | "isalnum" | "isalpha" | "isdigit" | "islower" | "isprint" | "isspace" | "isupper" | "isxdigit" => "ii",
+        "putchar" | "tolower" | "toupper" | "isalnum" | "isalpha" | "isdigit" | "islower"
+        | "isprint" | "isspace" | "isupper" | "isxdigit" => "ii",
         "__memcpy_chk" | "__memmove_chk" | "__mempcpy_chk" => "ppPzz",
         "__memset_chk" => "ppizz",
         "__strcpy_chk" | "__stpcpy_chk" | "__strcat_chk" => "ssSz",
@@ -159,9 +170,11 @@ fn mathematical(name: &str) -> Option<(&'static str, Expansion)> {
         "creal" => ("TC", ComplexPart(0)),
         "cimag" => ("TC", ComplexPart(1)),
         "conj" => ("CC", Conjugate),
-        "acos" | "acosh" | "asin" | "asinh" | "atan" | "atanh" | "cbrt" | "cos" | "cosh" | "erf" | "erfc" | "exp" | "exp2"
-        | "expm1" | "lgamma" | "log" | "log10" | "log1p" | "log2" | "logb" | "nearbyint" | "round" | "sin" | "sinh" | "tan"
-        | "tanh" | "tgamma" => ("TT", Call),
+        "acos" | "acosh" | "asin" | "asinh" | "atan" | "atanh" | "cbrt" | "cos" | "cosh"
+        | "erf" | "erfc" | "exp" | "exp2" | "expm1" | "lgamma" | "log" | "log10" | "log1p"
+        | "log2" | "logb" | "nearbyint" | "round" | "sin" | "sinh" | "tan" | "tanh" | "tgamma" => {
+            ("TT", Call)
+        }
         "atan2" | "fdim" | "fmod" | "hypot" | "nextafter" | "pow" | "remainder" => ("TTT", Call),
         "ldexp" | "scalbn" => ("TTi", Call),
         "frexp" | "modf" => ("TTp", Call),

@@ -11,7 +11,9 @@ use crate::types::{CONST, RecordId, Type, TypeKind, VOLATILE};
 
 impl Parser<'_> {
     pub fn is_lvalue(&self, mut expr: ExprId) -> bool {
-        while let ExprKind::Member(base, _) | ExprKind::Part(base, _) | ExprKind::Lane(base, _) = self.kind(expr) {
+        while let ExprKind::Member(base, _) | ExprKind::Part(base, _) | ExprKind::Lane(base, _) =
+            self.kind(expr)
+        {
             expr = base;
         }
         self.kind(expr).is_place()
@@ -20,7 +22,9 @@ impl Parser<'_> {
     pub fn dereference(&mut self, pointer: ExprId, loc: Loc) -> Result<ExprId> {
         match self.unit.types.pointee(self.ty(pointer)) {
             Some(target) => Ok(self.add(ExprKind::Deref(pointer), target, loc)),
-            None => self.error(loc, format!("{} is not a pointer", self.describe(self.ty(pointer)))),
+            None => {
+                self.error(loc, format!("{} is not a pointer", self.describe(self.ty(pointer))))
+            }
         }
     }
 
@@ -42,14 +46,16 @@ impl Parser<'_> {
     pub fn subscript(&mut self, base: ExprId, index: ExprId, loc: Loc) -> Result<ExprId> {
         let types = &mut self.unit.types;
         let (base_ty, index_ty) = (self.unit.exprs[base].ty, self.unit.exprs[index].ty);
-        if let (TypeKind::Vector(lane, _), true) = (types.kind(base_ty), types.is_integer(index_ty)) {
+        if let (TypeKind::Vector(lane, _), true) = (types.kind(base_ty), types.is_integer(index_ty))
+        {
             let (ty, ptrdiff_t) = (types.qualified(lane, base_ty.qualifiers()), types.ptrdiff_t);
             let index = self.convert(index, ptrdiff_t);
             return Ok(self.add(ExprKind::Lane(base, index), ty, loc));
         }
         let base = self.value(base)?;
         if !self.unit.types.is_pointer(self.ty(base)) && !self.unit.types.is_pointer(index_ty) {
-            return self.error(loc, format!("{} is not an array or pointer", self.describe(base_ty)));
+            return self
+                .error(loc, format!("{} is not an array or pointer", self.describe(base_ty)));
         }
         let address = self.binary(Kind::Plus, base, index, loc)?;
         self.dereference(address, loc)
@@ -58,12 +64,20 @@ impl Parser<'_> {
     /// The member with this name, or the anonymous member that holds it.
     pub fn find_member(&mut self, ty: Type, name: Name, loc: Loc) -> Result<(RecordId, u32)> {
         let TypeKind::Record(id) = self.unit.types.kind(ty) else {
-            return self.error(loc, format!("{} is not a struct or union, so it has no member '{}'", self.describe(ty), self.text(name)));
+            return self.error(
+                loc,
+                format!(
+                    "{} is not a struct or union, so it has no member '{}'",
+                    self.describe(ty),
+                    self.text(name)
+                ),
+            );
         };
         self.require_complete(ty, loc)?;
         match self.unit.types.members_by_name.get(&(id, name)) {
             Some(&index) => Ok((id, index)),
-            None => self.error(loc, format!("{} has no member '{}'", self.describe(ty), self.text(name))),
+            None => self
+                .error(loc, format!("{} has no member '{}'", self.describe(ty), self.text(name))),
         }
     }
 
@@ -72,7 +86,10 @@ impl Parser<'_> {
         loop {
             let (id, index) = self.find_member(self.ty(record), name, loc)?;
             let member = self.unit.types.records[id].members[index as usize];
-            let ty = self.unit.types.qualified(member.ty, self.ty(record).qualifiers() & (CONST | VOLATILE));
+            let ty = self
+                .unit
+                .types
+                .qualified(member.ty, self.ty(record).qualifiers() & (CONST | VOLATILE));
             record = self.add(ExprKind::Member(record, index), ty, loc);
             if member.name == name {
                 return Ok(record);
@@ -100,7 +117,10 @@ impl Parser<'_> {
             return self.error(loc, format!("cannot assign to {}", self.describe(ty)));
         }
         if ty.has(CONST) || types.record(ty).is_some_and(|record| record.has_const_member) {
-            return self.error(loc, format!("cannot assign to a read-only object of type {}", self.describe(ty)));
+            return self.error(
+                loc,
+                format!("cannot assign to a read-only object of type {}", self.describe(ty)),
+            );
         }
         self.require_complete(ty, loc)
     }
@@ -112,7 +132,14 @@ impl Parser<'_> {
     }
 
     /// A compound assignment. Its right side is evaluated before its left is read, as that may be a call that changes it.
-    pub fn update(&mut self, operator: Kind, target: ExprId, operand: ExprId, gives_old: bool, loc: Loc) -> Result<ExprId> {
+    pub fn update(
+        &mut self,
+        operator: Kind,
+        target: ExprId,
+        operand: ExprId,
+        gives_old: bool,
+        loc: Loc,
+    ) -> Result<ExprId> {
         self.require_modifiable(target, loc)?;
         let ty = self.ty(target).unqualified();
         self.with_bound(operand, |this, operand| {
@@ -124,8 +151,20 @@ impl Parser<'_> {
         })
     }
 
-    pub fn increment(&mut self, operator: Kind, target: ExprId, is_postfix: bool, loc: Loc) -> Result<ExprId> {
+    pub fn increment(
+        &mut self,
+        operator: Kind,
+        target: ExprId,
+        is_postfix: bool,
+        loc: Loc,
+    ) -> Result<ExprId> {
         let one = self.integer(Type::INT, 1, loc);
-        self.update(if operator == Kind::PlusPlus { Kind::Plus } else { Kind::Minus }, target, one, is_postfix, loc)
+        self.update(
+            if operator == Kind::PlusPlus { Kind::Plus } else { Kind::Minus },
+            target,
+            one,
+            is_postfix,
+            loc,
+        )
     }
 }

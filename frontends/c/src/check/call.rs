@@ -16,14 +16,23 @@ impl<'a> Parser<'a> {
     pub fn call(&mut self, callee: ExprId, arguments: &[ExprId], loc: Loc) -> Result<ExprId> {
         let callee = self.value(callee)?;
         let types = &self.unit.types;
-        let Some(TypeKind::Function(id)) = types.pointee(self.ty(callee)).map(|target| types.kind(target)) else {
-            return self.error(loc, format!("{} is not a function", self.describe(self.ty(callee))));
+        let Some(TypeKind::Function(id)) =
+            types.pointee(self.ty(callee)).map(|target| types.kind(target))
+        else {
+            return self
+                .error(loc, format!("{} is not a function", self.describe(self.ty(callee))));
         };
         let Signature { result, is_variadic, has_prototype, ref parameters } = types.signatures[id];
         let fixed = parameters.len();
         if arguments.len() < fixed || arguments.len() > fixed && has_prototype && !is_variadic {
             let at_least = if is_variadic { "at least " } else { "" };
-            return self.error(loc, format!("the function takes {at_least}{fixed} arguments, but is given {}", arguments.len()));
+            return self.error(
+                loc,
+                format!(
+                    "the function takes {at_least}{fixed} arguments, but is given {}",
+                    arguments.len()
+                ),
+            );
         }
         if !types.is_void(result) {
             self.require_complete(result, loc)?;
@@ -39,16 +48,29 @@ impl<'a> Parser<'a> {
         Ok(self.plain_call(callee, &converted, result, loc))
     }
 
-    pub fn plain_call(&mut self, callee: ExprId, arguments: &[ExprId], result: Type, loc: Loc) -> ExprId {
+    pub fn plain_call(
+        &mut self,
+        callee: ExprId,
+        arguments: &[ExprId],
+        result: Type,
+        loc: Loc,
+    ) -> ExprId {
         let list = List::append(&mut self.unit.expr_lists, arguments);
         self.add(ExprKind::Call(callee, list), result, loc)
     }
 
-    pub fn argument(&mut self, value: ExprId, parameter: Option<Type>, number: usize) -> Result<ExprId> {
+    pub fn argument(
+        &mut self,
+        value: ExprId,
+        parameter: Option<Type>,
+        number: usize,
+    ) -> Result<ExprId> {
         let types = &self.unit.types;
         let Some(parameter) = parameter else {
             let promoted = types.argument_promoted(self.promoted_type(value));
-            return self.require_complete(promoted, self.loc(value)).map(|()| self.convert(value, promoted));
+            return self
+                .require_complete(promoted, self.loc(value))
+                .map(|()| self.convert(value, promoted));
         };
         let from = self.ty(value);
         let accepts = |ty: Type| match (types.pointee(from), types.pointee(ty)) {
@@ -56,7 +78,10 @@ impl<'a> Parser<'a> {
             (None, Some(_)) => self.is_null_pointer(value),
             _ => types.compatible_unqualified(from, ty),
         };
-        let choices = types.record(parameter).filter(|record| record.is_transparent).map_or(&[][..], |record| &record.members);
+        let choices = types
+            .record(parameter)
+            .filter(|record| record.is_transparent)
+            .map_or(&[][..], |record| &record.members);
         match choices.iter().find(|member| accepts(member.ty)) {
             Some(&member) => Ok(self.union_holding(parameter, member, value)),
             None => self.assigned(value, parameter, Context::Argument(number)),
@@ -64,10 +89,17 @@ impl<'a> Parser<'a> {
     }
 
     /// The external function `name`, seen with this signature whatever the program says of it.
-    pub fn assumed_function(&mut self, name: &'a str, signature: Signature, attributes: ir::Attributes, loc: Loc) -> ExprId {
+    pub fn assumed_function(
+        &mut self,
+        name: &'a str,
+        signature: Signature,
+        attributes: ir::Attributes,
+        loc: Loc,
+    ) -> ExprId {
         let ty = self.unit.types.function(signature);
         let id = *self.linked.entry(name).or_insert_with(|| {
-            let mut global = Global { is_implicit: true, ..Global::new(name, ty, loc, Linkage::External) };
+            let mut global =
+                Global { is_implicit: true, ..Global::new(name, ty, loc, Linkage::External) };
             global.attributes.symbol = attributes;
             self.unit.globals.push(global)
         });
@@ -79,12 +111,24 @@ impl<'a> Parser<'a> {
         let text = self.text(name);
         let message = format!("implicit declaration of function '{text}'");
         if self.dialect.standard >= Standard::C23 || text.starts_with("__builtin_") {
-            self.report(loc, if text.starts_with("__builtin_") { format!("'{text}' is not supported") } else { message });
+            self.report(
+                loc,
+                if text.starts_with("__builtin_") {
+                    format!("'{text}' is not supported")
+                } else {
+                    message
+                },
+            );
         } else if self.dialect.standard >= Standard::C99 {
             self.warn(Warning::ImplicitFunction, loc, message);
         }
         if !self.linked.contains_key(text) {
-            let unknown = Signature { result: Type::INT, parameters: Vec::new(), is_variadic: false, has_prototype: false };
+            let unknown = Signature {
+                result: Type::INT,
+                parameters: Vec::new(),
+                is_variadic: false,
+                has_prototype: false,
+            };
             let signature = self.library_signature(text).unwrap_or(unknown);
             self.assumed_function(text, signature, ir::Attributes::NONE, loc);
         }

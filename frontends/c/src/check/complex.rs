@@ -38,7 +38,10 @@ impl Parser<'_> {
 
     fn parts_as(&mut self, operand: ExprId, ty: Type) -> Result<Parts> {
         let is_complex = self.unit.types.is_complex(self.ty(operand));
-        Ok((self.part_as(operand, 0, ty)?, is_complex.then(|| self.part_as(operand, 1, ty)).transpose()?))
+        Ok((
+            self.part_as(operand, 0, ty)?,
+            is_complex.then(|| self.part_as(operand, 1, ty)).transpose()?,
+        ))
     }
 
     pub fn make_complex(&mut self, real: ExprId, imaginary: ExprId) -> ExprId {
@@ -50,10 +53,13 @@ impl Parser<'_> {
     pub(super) fn convert_complex(&mut self, value: ExprId, to: Type) -> ExprId {
         let converted = match self.unit.types.kind(to) {
             TypeKind::Complex(part) => self.with_bound(value, |this, value| {
-                let (real, imaginary) = (this.part_as(value, 0, part)?, this.part_as(value, 1, part)?);
+                let (real, imaginary) =
+                    (this.part_as(value, 0, part)?, this.part_as(value, 1, part)?);
                 Ok(this.make_complex(real, imaginary))
             }),
-            _ if self.unit.types.is_bool(to) => self.condition(value).map(|truth| self.convert(truth, to)),
+            _ if self.unit.types.is_bool(to) => {
+                self.condition(value).map(|truth| self.convert(truth, to))
+            }
             _ => self.part_as(value, 0, to),
         };
         converted.expect("any arithmetic value has parts")
@@ -61,27 +67,54 @@ impl Parser<'_> {
 
     pub(super) fn common_complex_type(&mut self, a: ExprId, b: ExprId) -> Type {
         let types = &self.unit.types;
-        let part = |value| if types.is_complex(self.ty(value)) { types.part(self.ty(value)) } else { self.promoted_type(value) };
+        let part = |value| {
+            if types.is_complex(self.ty(value)) {
+                types.part(self.ty(value))
+            } else {
+                self.promoted_type(value)
+            }
+        };
         let common = types.common(part(a), part(b));
         self.unit.types.intern(TypeKind::Complex(common))
     }
 
     /// `~` is the conjugate.
-    pub(super) fn complex_unary(&mut self, operator: Kind, operand: ExprId, loc: Loc) -> Result<ExprId> {
+    pub(super) fn complex_unary(
+        &mut self,
+        operator: Kind,
+        operand: ExprId,
+        loc: Loc,
+    ) -> Result<ExprId> {
         let part = self.unit.types.part(self.ty(operand));
         self.with_bound(operand, |this, operand| {
             let mut parts = [this.part_as(operand, 0, part)?, this.part_as(operand, 1, part)?];
             for (index, value) in parts.iter_mut().enumerate() {
                 if operator == Kind::Minus || operator == Kind::Tilde && index == 1 {
-                    *value = this.unary(Kind::Minus, *value, loc).map(|negated| this.convert(negated, part))?;
+                    *value = this
+                        .unary(Kind::Minus, *value, loc)
+                        .map(|negated| this.convert(negated, part))?;
                 }
             }
             Ok(this.make_complex(parts[0], parts[1]))
         })
     }
 
-    pub(super) fn complex_binary(&mut self, operator: Kind, lhs: ExprId, rhs: ExprId, loc: Loc) -> Result<Option<ExprId>> {
-        if !matches!(operator, Kind::Plus | Kind::Minus | Kind::Star | Kind::Slash | Kind::EqualEqual | Kind::BangEqual) {
+    pub(super) fn complex_binary(
+        &mut self,
+        operator: Kind,
+        lhs: ExprId,
+        rhs: ExprId,
+        loc: Loc,
+    ) -> Result<Option<ExprId>> {
+        if !matches!(
+            operator,
+            Kind::Plus
+                | Kind::Minus
+                | Kind::Star
+                | Kind::Slash
+                | Kind::EqualEqual
+                | Kind::BangEqual
+        ) {
             return Ok(None);
         }
         let ty = self.common_complex_type(lhs, rhs);
@@ -93,15 +126,32 @@ impl Parser<'_> {
         result.map(Some)
     }
 
-    fn on_parts(&mut self, operator: Kind, (a, b): Parts, (c, d): Parts, ty: Type, loc: Loc) -> Result<ExprId> {
+    fn on_parts(
+        &mut self,
+        operator: Kind,
+        (a, b): Parts,
+        (c, d): Parts,
+        ty: Type,
+        loc: Loc,
+    ) -> Result<ExprId> {
         let zero = self.constant(self.ty(a), 0, loc);
         let all = [a, b.unwrap_or(zero), c, d.unwrap_or(zero)];
         let imaginary = match (operator, b, d) {
             (Kind::EqualEqual | Kind::BangEqual, ..) => {
-                let (real, imaginary) = (self.binary(operator, a, c, loc)?, self.binary(operator, all[1], all[3], loc)?);
-                return self.binary(if operator == Kind::EqualEqual { Kind::Amp } else { Kind::Pipe }, real, imaginary, loc);
+                let (real, imaginary) = (
+                    self.binary(operator, a, c, loc)?,
+                    self.binary(operator, all[1], all[3], loc)?,
+                );
+                return self.binary(
+                    if operator == Kind::EqualEqual { Kind::Amp } else { Kind::Pipe },
+                    real,
+                    imaginary,
+                    loc,
+                );
             }
-            (Kind::Star, Some(_), Some(_)) | (Kind::Slash, _, Some(_)) => return self.product_or_quotient(operator, all, ty, loc),
+            (Kind::Star, Some(_), Some(_)) | (Kind::Slash, _, Some(_)) => {
+                return self.product_or_quotient(operator, all, ty, loc);
+            }
             (Kind::Plus | Kind::Minus, Some(b), None) => b,
             (Kind::Plus | Kind::Minus, None, Some(d)) => self.unary(operator, d, loc)?,
             (Kind::Plus | Kind::Minus, ..) => self.binary(operator, all[1], all[3], loc)?,
@@ -119,21 +169,35 @@ impl Parser<'_> {
     }
 
     /// `(a + bi) * (c + di)` or `(a + bi) / (c + di)`. The runtime library handles infinities and scaling.
-    fn product_or_quotient(&mut self, operator: Kind, parts: [ExprId; 4], ty: Type, loc: Loc) -> Result<ExprId> {
+    fn product_or_quotient(
+        &mut self,
+        operator: Kind,
+        parts: [ExprId; 4],
+        ty: Type,
+        loc: Loc,
+    ) -> Result<ExprId> {
         let [a, b, c, d] = parts;
         let mut combine = |first: (ExprId, ExprId), operator, second: (ExprId, ExprId)| {
-            let (first, second) = (self.binary(Kind::Star, first.0, first.1, loc)?, self.binary(Kind::Star, second.0, second.1, loc)?);
+            let (first, second) = (
+                self.binary(Kind::Star, first.0, first.1, loc)?,
+                self.binary(Kind::Star, second.0, second.1, loc)?,
+            );
             self.binary(operator, first, second, loc)
         };
         let (real, imaginary) = if operator == Kind::Star {
             (combine((a, c), Kind::Minus, (b, d))?, combine((a, d), Kind::Plus, (b, c))?)
         } else {
-            let (real, imaginary) = (combine((a, c), Kind::Plus, (b, d))?, combine((b, c), Kind::Minus, (a, d))?);
+            let (real, imaginary) =
+                (combine((a, c), Kind::Plus, (b, d))?, combine((b, c), Kind::Minus, (a, d))?);
             let norm = combine((c, c), Kind::Plus, (d, d))?;
-            (self.binary(Kind::Slash, real, norm, loc)?, self.binary(Kind::Slash, imaginary, norm, loc)?)
+            (
+                self.binary(Kind::Slash, real, norm, loc)?,
+                self.binary(Kind::Slash, imaginary, norm, loc)?,
+            )
         };
         let direct = self.narrowed_complex(real, imaginary, ty);
-        let is_constant = self.unit.constant(real).is_some() && self.unit.constant(imaginary).is_some();
+        let is_constant =
+            self.unit.constant(real).is_some() && self.unit.constant(imaginary).is_some();
         if is_constant || self.dialect.fast_math || !self.unit.types.is_float(self.ty(a)) {
             return Ok(direct);
         }
@@ -142,14 +206,24 @@ impl Parser<'_> {
             return Ok(careful);
         }
         self.with_both_bound((real, imaginary), |this, real, imaginary| {
-            let has_nan = this.add(ExprKind::Compare(Comparison::Float(FloatCC::Uno), real, imaginary), Type::INT, loc);
+            let has_nan = this.add(
+                ExprKind::Compare(Comparison::Float(FloatCC::Uno), real, imaginary),
+                Type::INT,
+                loc,
+            );
             let has_nan = this.intrinsic(Intrinsic::Expect(1), &[has_nan], Type::INT, loc);
             let direct = this.make_complex(real, imaginary);
             this.conditional(has_nan, careful, direct, loc)
         })
     }
 
-    fn runtime_arithmetic(&mut self, operator: Kind, parts: [ExprId; 4], ty: Type, loc: Loc) -> Result<ExprId> {
+    fn runtime_arithmetic(
+        &mut self,
+        operator: Kind,
+        parts: [ExprId; 4],
+        ty: Type,
+        loc: Loc,
+    ) -> Result<ExprId> {
         let part = self.ty(parts[0]);
         let [multiply, divide] = match self.unit.types.ir(part) {
             ir::Type::F16 => ["__mulhc3", "__divhc3"],
@@ -158,8 +232,18 @@ impl Parser<'_> {
             ir::Type::F80 => ["__mulxc3", "__divxc3"],
             _ => ["__multc3", "__divtc3"],
         };
-        let signature = Signature { result: ty, parameters: vec![part; 4], is_variadic: false, has_prototype: true };
-        let function = self.assumed_function(if operator == Kind::Star { multiply } else { divide }, signature, ir::Attributes::NONE, loc);
+        let signature = Signature {
+            result: ty,
+            parameters: vec![part; 4],
+            is_variadic: false,
+            has_prototype: true,
+        };
+        let function = self.assumed_function(
+            if operator == Kind::Star { multiply } else { divide },
+            signature,
+            ir::Attributes::NONE,
+            loc,
+        );
         self.call(function, &parts, loc)
     }
 }

@@ -23,7 +23,9 @@ impl Context {
             Context::Assignment => format!("assigning {from} to {to}"),
             Context::Initialization => format!("initializing {to} with {from}"),
             Context::Return => format!("returning {from} as {to}"),
-            Context::Argument(number) => format!("passing {from} as argument {number} of type {to}"),
+            Context::Argument(number) => {
+                format!("passing {from} as argument {number} of type {to}")
+            }
         }
     }
 }
@@ -41,8 +43,12 @@ impl Parser<'_> {
             (TypeKind::Array(element, _), _) => element,
             (TypeKind::Function(_), ExprKind::Deref(pointer)) => return Ok(pointer),
             (TypeKind::Function(_), _) => ty,
-            (TypeKind::Void, ExprKind::Deref(pointer)) => return Ok(self.convert(pointer, Type::VOID)),
-            (TypeKind::Void | TypeKind::Record(_) | TypeKind::Enum(_), _) if !self.unit.types.is_complete(ty) => {
+            (TypeKind::Void, ExprKind::Deref(pointer)) => {
+                return Ok(self.convert(pointer, Type::VOID));
+            }
+            (TypeKind::Void | TypeKind::Record(_) | TypeKind::Enum(_), _)
+                if !self.unit.types.is_complete(ty) =>
+            {
                 return self.require_complete(ty, loc).map(|()| place);
             }
             _ => return Ok(self.add(ExprKind::Load(place), ty.unqualified(), loc)),
@@ -53,14 +59,20 @@ impl Parser<'_> {
 
     /// The bit-field that a place is.
     pub fn bit_field(&self, place: ExprId) -> Option<BitField> {
-        if let ExprKind::Member(record, index) = self.kind(place) { self.unit.member(record, index).bit_field } else { None }
+        if let ExprKind::Member(record, index) = self.kind(place) {
+            self.unit.member(record, index).bit_field
+        } else {
+            None
+        }
     }
 
     /// The bit-field that a value comes straight from.
     fn source_bit_field(&self, mut value: ExprId) -> Option<BitField> {
         loop {
             value = match self.kind(value) {
-                ExprKind::Load(place) | ExprKind::Assign(place, _) | ExprKind::Update { target: place, .. } => place,
+                ExprKind::Load(place)
+                | ExprKind::Assign(place, _)
+                | ExprKind::Update { target: place, .. } => place,
                 ExprKind::Comma(_, last) | ExprKind::Let { body: last, .. } => last,
                 _ => return self.bit_field(value),
             }
@@ -71,8 +83,13 @@ impl Parser<'_> {
     pub fn promoted_type(&self, value: ExprId) -> Type {
         let (types, ty) = (&self.unit.types, self.ty(value));
         let promoted = types.promoted(ty);
-        match Some(value).filter(|_| promoted != Type::INT).and_then(|value| self.source_bit_field(value)) {
-            Some(field) if field.width < 32 || field.width == 32 && types.is_signed(ty) => Type::INT,
+        match Some(value)
+            .filter(|_| promoted != Type::INT)
+            .and_then(|value| self.source_bit_field(value))
+        {
+            Some(field) if field.width < 32 || field.width == 32 && types.is_signed(ty) => {
+                Type::INT
+            }
             Some(field) if field.width == 32 => Type::UINT,
             _ => promoted,
         }
@@ -84,13 +101,21 @@ impl Parser<'_> {
 
     /// `stand_in`, promoted now if `original` is a bit-field, whose width it does not know.
     pub fn with_promotion_of(&mut self, stand_in: ExprId, original: ExprId) -> ExprId {
-        if self.source_bit_field(original).is_some() { self.convert(stand_in, self.promoted_type(original)) } else { stand_in }
+        if self.source_bit_field(original).is_some() {
+            self.convert(stand_in, self.promoted_type(original))
+        } else {
+            stand_in
+        }
     }
 
     /// A conversion that is known to be allowed.
     #[inline]
     pub fn convert(&mut self, value: ExprId, to: Type) -> ExprId {
-        if self.ty(value) == to.unqualified() { value } else { self.change_type(value, to.unqualified()) }
+        if self.ty(value) == to.unqualified() {
+            value
+        } else {
+            self.change_type(value, to.unqualified())
+        }
     }
 
     fn change_type(&mut self, value: ExprId, to: Type) -> ExprId {
@@ -98,7 +123,9 @@ impl Parser<'_> {
         let kind = match (types.kind(from), types.kind(to)) {
             (_, TypeKind::Void) => ExprKind::Convert(value),
             (TypeKind::Record(_), _) => return value,
-            (TypeKind::Complex(_), _) | (_, TypeKind::Complex(_)) => return self.convert_complex(value, to),
+            (TypeKind::Complex(_), _) | (_, TypeKind::Complex(_)) => {
+                return self.convert_complex(value, to);
+            }
             (TypeKind::Vector(..), _) | (_, TypeKind::Vector(..)) => ExprKind::Reinterpret(value),
             _ => ExprKind::Convert(value),
         };
@@ -107,7 +134,8 @@ impl Parser<'_> {
 
     pub fn is_null_pointer(&self, value: ExprId) -> bool {
         let ty = self.ty(value);
-        self.unit.constant(value) == Some(0) && (self.unit.types.is_integer(ty) || ty == Type::VOID_POINTER)
+        self.unit.constant(value) == Some(0)
+            && (self.unit.types.is_integer(ty) || ty == Type::VOID_POINTER)
     }
 
     /// A real number or pointer that is zero exactly if `expr`, a place or value, is false.
@@ -118,7 +146,11 @@ impl Parser<'_> {
             let zero = self.integer(Type::INT, 0, loc);
             return self.binary(Kind::BangEqual, value, zero, loc);
         }
-        if self.unit.types.is_scalar(ty) { Ok(value) } else { self.error(loc, format!("{} cannot be a condition", self.describe(ty))) }
+        if self.unit.types.is_scalar(ty) {
+            Ok(value)
+        } else {
+            self.error(loc, format!("{} cannot be a condition", self.describe(ty)))
+        }
     }
 
     /// Converts as if by assignment.
@@ -130,29 +162,63 @@ impl Parser<'_> {
         let types = &self.unit.types;
         let doubt = match (types.kind(from), types.kind(to)) {
             _ if types.is_arithmetic(from) && types.is_arithmetic(to) => None,
-            (TypeKind::Pointer(source), TypeKind::Pointer(target)) => self.pointer_mismatch(source, target),
+            (TypeKind::Pointer(source), TypeKind::Pointer(target)) => {
+                self.pointer_mismatch(source, target)
+            }
             (TypeKind::Pointer(_), _) if types.is_bool(to) => None,
-            (TypeKind::Pointer(_), _) if types.is_integer(to) => Some((Warning::IntConversion, "makes an integer from a pointer")),
+            (TypeKind::Pointer(_), _) if types.is_integer(to) => {
+                Some((Warning::IntConversion, "makes an integer from a pointer"))
+            }
             (_, TypeKind::Pointer(_)) if self.is_null_pointer(value) => None,
-            (_, TypeKind::Pointer(_)) if types.is_integer(from) => Some((Warning::IntConversion, "makes a pointer from an integer")),
-            (TypeKind::Vector(..), TypeKind::Vector(..)) if types.size(from) == types.size(to) => None,
+            (_, TypeKind::Pointer(_)) if types.is_integer(from) => {
+                Some((Warning::IntConversion, "makes a pointer from an integer"))
+            }
+            (TypeKind::Vector(..), TypeKind::Vector(..)) if types.size(from) == types.size(to) => {
+                None
+            }
             (TypeKind::Record(a), TypeKind::Record(b)) if a == b => None,
-            _ => return self.error(self.loc(value), format!("incompatible types when {}", context.phrase(&self.describe(from), &self.describe(to)))),
+            _ => {
+                return self.error(
+                    self.loc(value),
+                    format!(
+                        "incompatible types when {}",
+                        context.phrase(&self.describe(from), &self.describe(to))
+                    ),
+                );
+            }
         };
         if let Some((warning, consequence)) = doubt {
-            self.warn(warning, self.loc(value), format!("{} {consequence}", context.phrase(&self.describe(from), &self.describe(to))));
+            self.warn(
+                warning,
+                self.loc(value),
+                format!(
+                    "{} {consequence}",
+                    context.phrase(&self.describe(from), &self.describe(to))
+                ),
+            );
         }
         Ok(self.convert(value, to))
     }
 
     pub fn pointer_mismatch(&self, source: Type, target: Type) -> Option<(Warning, &'static str)> {
         let types = &self.unit.types;
-        let differ_in_sign = || types.is_integer(source) && types.is_integer(target) && types.unsigned(source) == types.unsigned(target);
-        if !types.is_void(source) && !types.is_void(target) && !types.compatible_unqualified(source, target) && !differ_in_sign() {
+        let differ_in_sign = || {
+            types.is_integer(source)
+                && types.is_integer(target)
+                && types.unsigned(source) == types.unsigned(target)
+        };
+        if !types.is_void(source)
+            && !types.is_void(target)
+            && !types.compatible_unqualified(source, target)
+            && !differ_in_sign()
+        {
             return Some((Warning::IncompatiblePointers, "mixes incompatible pointer types"));
         }
-        let lost = types.innermost(source).qualifiers() & !types.innermost(target).qualifiers() & (CONST | VOLATILE);
-        (lost != 0 && !types.is_function(target)).then_some((Warning::DiscardedQualifiers, "discards a qualifier"))
+        let lost = types.innermost(source).qualifiers()
+            & !types.innermost(target).qualifiers()
+            & (CONST | VOLATILE);
+        (lost != 0 && !types.is_function(target))
+            .then_some((Warning::DiscardedQualifiers, "discards a qualifier"))
     }
 
     pub fn cast(&mut self, value: ExprId, to: Type, loc: Loc) -> Result<ExprId> {
@@ -172,16 +238,27 @@ impl Parser<'_> {
             self.unit.exprs[converted].loc = loc;
             return Ok(converted);
         }
-        let members = types.record(to).filter(|record| record.is_union).map_or(&[][..], |record| &record.members);
+        let members = types
+            .record(to)
+            .filter(|record| record.is_union)
+            .map_or(&[][..], |record| &record.members);
         match members.iter().find(|member| types.compatible_unqualified(member.ty, from)) {
             Some(&member) => Ok(self.union_holding(to, member, value)),
-            None => self.error(loc, format!("cannot cast {} to {}", self.describe(from), self.describe(to))),
+            None => self.error(
+                loc,
+                format!("cannot cast {} to {}", self.describe(from), self.describe(to)),
+            ),
         }
     }
 
     pub fn union_holding(&mut self, union: Type, member: Member, value: ExprId) -> ExprId {
         let (value, loc) = (self.convert(value, member.ty), self.loc(value));
-        let initializer = self.unit.initializers.push(vec![Element { offset: 0, ty: member.ty, bit_field: member.bit_field, value }]);
+        let initializer = self.unit.initializers.push(vec![Element {
+            offset: 0,
+            ty: member.ty,
+            bit_field: member.bit_field,
+            value,
+        }]);
         let local = self.new_local(union);
         let literal = self.add(ExprKind::CompoundLiteral(local, initializer), union, loc);
         self.add(ExprKind::Load(literal), union, loc)

@@ -19,8 +19,12 @@ impl Constant {
 
     fn offset_by(self, bytes: i64, width: u32) -> Constant {
         match self {
-            Constant::Bits(bits) => Constant::Bits(ir::truncate(bits.wrapping_add(bytes as u128), width)),
-            Constant::Address(address) => Constant::Address(Address { offset: address.offset.wrapping_add(bytes), ..address }),
+            Constant::Bits(bits) => {
+                Constant::Bits(ir::truncate(bits.wrapping_add(bytes as u128), width))
+            }
+            Constant::Address(address) => {
+                Constant::Address(Address { offset: address.offset.wrapping_add(bytes), ..address })
+            }
         }
     }
 }
@@ -33,24 +37,41 @@ fn address(base: Base) -> Option<Constant> {
 impl Parser<'_> {
     pub fn is_true(&self, bits: u128, ty: Type) -> bool {
         let format = self.unit.types.ir(ty);
-        if format.is_float() { ir::fold_float_compare(FloatCC::Une, format, bits, 0) } else { bits != 0 }
+        if format.is_float() {
+            ir::fold_float_compare(FloatCC::Une, format, bits, 0)
+        } else {
+            bits != 0
+        }
     }
 
     /// The result of one operation, if `operand` gives the bits of the operands that it needs.
     #[inline]
-    pub(super) fn fold(&self, kind: ExprKind, ty: Type, operand: &impl Fn(ExprId) -> Option<u128>) -> Option<u128> {
+    pub(super) fn fold(
+        &self,
+        kind: ExprKind,
+        ty: Type,
+        operand: &impl Fn(ExprId) -> Option<u128>,
+    ) -> Option<u128> {
         let types = &self.unit.types;
         let truth = |expr| operand(expr).map(|bits| self.is_true(bits, self.ty(expr)));
         match kind {
             ExprKind::Load(place) => match self.kind(place) {
-                ExprKind::Local(id) if self.unit.locals[id].is_constexpr => self.read_constant(place)?.bits(),
-                ExprKind::Global(id) if self.unit.globals[id].is_constexpr => self.read_constant(place)?.bits(),
+                ExprKind::Local(id) if self.unit.locals[id].is_constexpr => {
+                    self.read_constant(place)?.bits()
+                }
+                ExprKind::Global(id) if self.unit.globals[id].is_constexpr => {
+                    self.read_constant(place)?.bits()
+                }
                 _ => None,
             },
             ExprKind::Convert(value) => self.convert_bits(operand(value)?, self.ty(value), ty),
-            ExprKind::Reinterpret(value) => operand(value).filter(|_| types.bits(ty) == types.bits(self.ty(value))),
+            ExprKind::Reinterpret(value) => {
+                operand(value).filter(|_| types.bits(ty) == types.bits(self.ty(value)))
+            }
             ExprKind::Splat(value) => operand(value),
-            ExprKind::Unary(opcode, _, value) => ir::fold_unary(opcode, types.ir(ty), operand(value)?),
+            ExprKind::Unary(opcode, _, value) => {
+                ir::fold_unary(opcode, types.ir(ty), operand(value)?)
+            }
             ExprKind::Binary(opcode, _, lhs, rhs) => {
                 let (lhs, rhs) = (operand(lhs)?, operand(rhs)?);
                 ir::fold_binary(opcode, types.ir(ty), lhs, rhs)
@@ -78,7 +99,9 @@ impl Parser<'_> {
         if types.is_void(to) {
             return None;
         }
-        types.conversion(from, to).map_or(Some(bits), |opcode| ir::fold_cast(opcode, types.ir(from), types.ir(to), bits))
+        types
+            .conversion(from, to)
+            .map_or(Some(bits), |opcode| ir::fold_cast(opcode, types.ir(from), types.ir(to), bits))
     }
 
     pub fn try_bits(&self, value: ExprId, reads_const: bool) -> Option<u128> {
@@ -86,12 +109,17 @@ impl Parser<'_> {
     }
 
     fn numeric(&self, bits: u128, ty: Type) -> i128 {
-        if self.unit.types.is_signed(ty) { ir::sign_extend(bits, self.unit.types.bits(ty)) } else { bits as i128 }
+        if self.unit.types.is_signed(ty) {
+            ir::sign_extend(bits, self.unit.types.bits(ty))
+        } else {
+            bits as i128
+        }
     }
 
     /// An array's length, which in a block is variable if it reads any object.
     pub fn try_integer(&self, value: ExprId) -> Option<i128> {
-        self.try_bits(value, self.scopes.is_file_scope()).map(|bits| self.numeric(bits, self.ty(value)))
+        self.try_bits(value, self.scopes.is_file_scope())
+            .map(|bits| self.numeric(bits, self.ty(value)))
     }
 
     pub fn integer_constant(&mut self, value: ExprId) -> Result<i128> {
@@ -111,22 +139,41 @@ impl Parser<'_> {
             ExprKind::AddressOf(place) => self.evaluate_address(place, reads_const),
             ExprKind::LabelAddress(label) => address(Base::Label(label)),
             ExprKind::Load(place) if reads_const => self.read_constant(place),
-            ExprKind::Conditional(condition, first, second) => evaluate(if truth(condition)? { first } else { second }),
-            ExprKind::Comma(first, second) if reads_const && !self.unit.exprs[first].has_effects => evaluate(second),
+            ExprKind::Conditional(condition, first, second) => {
+                evaluate(if truth(condition)? { first } else { second })
+            }
+            ExprKind::Comma(first, second)
+                if reads_const && !self.unit.exprs[first].has_effects =>
+            {
+                evaluate(second)
+            }
             ExprKind::Intrinsic(Intrinsic::IsConstant, _) => Some(Constant::Bits(0)),
-            ExprKind::Intrinsic(Intrinsic::Expect(_), operands) => evaluate(operands.of(&self.unit.expr_lists)[0]),
-            ExprKind::Convert(operand) if types.is_bool(ty) => truth(operand).map(|truth| Constant::Bits(truth.into())),
+            ExprKind::Intrinsic(Intrinsic::Expect(_), operands) => {
+                evaluate(operands.of(&self.unit.expr_lists)[0])
+            }
+            ExprKind::Convert(operand) if types.is_bool(ty) => {
+                truth(operand).map(|truth| Constant::Bits(truth.into()))
+            }
             ExprKind::Convert(operand) if !types.is_void(ty) => match evaluate(operand)? {
                 // The only conversion that does not fold is of a float that is out of range, for which any result will do.
-                Constant::Bits(bits) => Some(Constant::Bits(self.convert_bits(bits, self.ty(operand), ty).unwrap_or(0))),
+                Constant::Bits(bits) => {
+                    Some(Constant::Bits(self.convert_bits(bits, self.ty(operand), ty).unwrap_or(0)))
+                }
                 whole @ Constant::Address(address) => {
-                    let keeps_it = types.size(ty) == types.size(Type::VOID_POINTER) || address.minus.is_some() && types.size(ty) <= 8;
+                    let keeps_it = types.size(ty) == types.size(Type::VOID_POINTER)
+                        || address.minus.is_some() && types.size(ty) <= 8;
                     (keeps_it && !types.is_float(ty)).then_some(whole)
                 }
             },
-            ExprKind::Binary(opcode, _, lhs, rhs) => self.evaluate_binary(opcode, types.ir(ty), evaluate(lhs)?, evaluate(rhs)?),
-            ExprKind::Compare(comparison, lhs, rhs) => self.evaluate_comparison(kind, comparison, lhs, (evaluate(lhs)?, evaluate(rhs)?)),
-            ExprKind::Not(_) | ExprKind::And(..) | ExprKind::Or(..) => self.fold(kind, ty, &|operand| truth(operand).map(u128::from)).map(Constant::Bits),
+            ExprKind::Binary(opcode, _, lhs, rhs) => {
+                self.evaluate_binary(opcode, types.ir(ty), evaluate(lhs)?, evaluate(rhs)?)
+            }
+            ExprKind::Compare(comparison, lhs, rhs) => {
+                self.evaluate_comparison(kind, comparison, lhs, (evaluate(lhs)?, evaluate(rhs)?))
+            }
+            ExprKind::Not(_) | ExprKind::And(..) | ExprKind::Or(..) => {
+                self.fold(kind, ty, &|operand| truth(operand).map(u128::from)).map(Constant::Bits)
+            }
             _ => self.fold(kind, ty, &|operand| evaluate(operand)?.bits()).map(Constant::Bits),
         }
     }
@@ -142,19 +189,37 @@ impl Parser<'_> {
         }
     }
 
-    fn evaluate_comparison(&self, kind: ExprKind, comparison: Comparison, lhs: ExprId, operands: (Constant, Constant)) -> Option<Constant> {
+    fn evaluate_comparison(
+        &self,
+        kind: ExprKind,
+        comparison: Comparison,
+        lhs: ExprId,
+        operands: (Constant, Constant),
+    ) -> Option<Constant> {
         let (a, b) = match (operands, comparison) {
             ((Constant::Bits(a), Constant::Bits(b)), _) => (a, b),
-            ((Constant::Address(a), Constant::Address(b)), _) if a.base == b.base && a.minus == b.minus => (a.offset as u64 as u128, b.offset as u64 as u128),
-            ((address, Constant::Bits(0)) | (Constant::Bits(0), address), Comparison::Int(IntCC::Eq | IntCC::Ne)) => {
-                (self.truth(address, Type::VOID_POINTER)?.into(), 0)
+            ((Constant::Address(a), Constant::Address(b)), _)
+                if a.base == b.base && a.minus == b.minus =>
+            {
+                (a.offset as u64 as u128, b.offset as u64 as u128)
             }
+            (
+                (address, Constant::Bits(0)) | (Constant::Bits(0), address),
+                Comparison::Int(IntCC::Eq | IntCC::Ne),
+            ) => (self.truth(address, Type::VOID_POINTER)?.into(), 0),
             _ => return None,
         };
-        self.fold(kind, Type::INT, &|operand| Some(if operand == lhs { a } else { b })).map(Constant::Bits)
+        self.fold(kind, Type::INT, &|operand| Some(if operand == lhs { a } else { b }))
+            .map(Constant::Bits)
     }
 
-    fn evaluate_binary(&self, opcode: Opcode, format: ir::Type, lhs: Constant, rhs: Constant) -> Option<Constant> {
+    fn evaluate_binary(
+        &self,
+        opcode: Opcode,
+        format: ir::Type,
+        lhs: Constant,
+        rhs: Constant,
+    ) -> Option<Constant> {
         let width = format.lane_bits();
         let signed = |bits| ir::sign_extend(bits, width) as i64;
         match (opcode, lhs, rhs) {
@@ -166,15 +231,22 @@ impl Parser<'_> {
                 };
                 ir::fold_binary(opcode, format, a, b).or_else(unfolded).map(Constant::Bits)
             }
-            (Opcode::ADD | Opcode::PTRADD, address, Constant::Bits(bits)) | (Opcode::ADD, Constant::Bits(bits), address) => {
+            (Opcode::ADD | Opcode::PTRADD, address, Constant::Bits(bits))
+            | (Opcode::ADD, Constant::Bits(bits), address) => {
                 Some(address.offset_by(signed(bits), width))
             }
-            (Opcode::SUB, address, Constant::Bits(bits)) => Some(address.offset_by(signed(bits).wrapping_neg(), width)),
-            (Opcode::SUB, Constant::Address(a), Constant::Address(b)) if a.minus.is_none() && b.minus.is_none() => {
+            (Opcode::SUB, address, Constant::Bits(bits)) => {
+                Some(address.offset_by(signed(bits).wrapping_neg(), width))
+            }
+            (Opcode::SUB, Constant::Address(a), Constant::Address(b))
+                if a.minus.is_none() && b.minus.is_none() =>
+            {
                 let offset = a.offset.wrapping_sub(b.offset);
                 match (a.base, b.base) {
                     _ if a.base == b.base => Some(Constant::Bits(0).offset_by(offset, width)),
-                    (Base::Label(_), Base::Label(minus)) => Some(Constant::Address(Address { minus: Some(minus), offset, ..a })),
+                    (Base::Label(_), Base::Label(minus)) => {
+                        Some(Constant::Address(Address { minus: Some(minus), offset, ..a }))
+                    }
                     _ => None,
                 }
             }
@@ -185,15 +257,25 @@ impl Parser<'_> {
     fn evaluate_address(&self, place: ExprId, reads_const: bool) -> Option<Constant> {
         let types = &self.unit.types;
         let (base, offset) = match self.kind(place) {
-            ExprKind::Global(id) if !self.unit.globals[id].is_thread_local => return address(Base::Global(id)),
+            ExprKind::Global(id) if !self.unit.globals[id].is_thread_local => {
+                return address(Base::Global(id));
+            }
             ExprKind::String(id) => return address(Base::String(id)),
             ExprKind::Deref(pointer) => return self.evaluate(pointer, reads_const),
             ExprKind::Member(record, index) => (record, self.unit.member(record, index).offset),
-            ExprKind::Part(number, index) => (number, u64::from(index) * types.size(self.ty(place))),
-            ExprKind::Lane(vector, lane) => (vector, (self.try_bits(lane, reads_const)? as u64).wrapping_mul(types.size(self.ty(place)))),
+            ExprKind::Part(number, index) => {
+                (number, u64::from(index) * types.size(self.ty(place)))
+            }
+            ExprKind::Lane(vector, lane) => (
+                vector,
+                (self.try_bits(lane, reads_const)? as u64).wrapping_mul(types.size(self.ty(place))),
+            ),
             _ => return None,
         };
-        Some(self.evaluate_address(base, reads_const)?.offset_by(offset as i64, types.bits(Type::VOID_POINTER)))
+        Some(
+            self.evaluate_address(base, reads_const)?
+                .offset_by(offset as i64, types.bits(Type::VOID_POINTER)),
+        )
     }
 
     /// The scalar in a string, a compound literal or a `const` object.
@@ -206,17 +288,30 @@ impl Parser<'_> {
             ExprKind::Local(id) => return self.evaluate(self.unit.locals[id].value?, true),
             ExprKind::CompoundLiteral(_, initializer) => (initializer, 0),
             _ => match self.evaluate_address(place, true)? {
-                Constant::Address(Address { base: Base::String(id), offset, .. }) if types.is_integer(ty) => {
-                    let bytes = self.unit.strings[id].bytes.get(usize::try_from(offset).ok()?..)?.get(..types.size(ty) as usize)?;
-                    return Some(Constant::Bits(bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte))));
+                Constant::Address(Address { base: Base::String(id), offset, .. })
+                    if types.is_integer(ty) =>
+                {
+                    let bytes = self.unit.strings[id]
+                        .bytes
+                        .get(usize::try_from(offset).ok()?..)?
+                        .get(..types.size(ty) as usize)?;
+                    return Some(Constant::Bits(
+                        bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte)),
+                    ));
                 }
-                Constant::Address(Address { base: Base::Global(id), offset, .. }) if !self.unit.globals[id].attributes.weak => {
+                Constant::Address(Address { base: Base::Global(id), offset, .. })
+                    if !self.unit.globals[id].attributes.weak =>
+                {
                     (self.unit.globals[id].initializer?, offset as u64)
                 }
                 _ => return None,
             },
         };
-        let element = self.unit.initializers[initializer].iter().rev().find(|element| element.offset == offset)?;
-        (element.bit_field.is_none() && types.ir(element.ty) == types.ir(ty)).then(|| self.evaluate(element.value, true))?
+        let element = self.unit.initializers[initializer]
+            .iter()
+            .rev()
+            .find(|element| element.offset == offset)?;
+        (element.bit_field.is_none() && types.ir(element.ty) == types.ir(ty))
+            .then(|| self.evaluate(element.value, true))?
     }
 }

@@ -12,7 +12,11 @@ const LONGEST_GAP: u64 = 64;
 impl Image {
     /// The bytes at `offset`, which is no earlier than any offset asked for before.
     fn bytes(&mut self, offset: u64, length: usize) -> &mut [u8] {
-        if self.chunks.last().is_none_or(|(start, bytes)| offset > start + bytes.len() as u64 + LONGEST_GAP) {
+        if self
+            .chunks
+            .last()
+            .is_none_or(|(start, bytes)| offset > start + bytes.len() as u64 + LONGEST_GAP)
+        {
             self.chunks.push((offset, Vec::new()));
         }
         let (start, bytes) = self.chunks.last_mut().expect("just made sure of one");
@@ -46,13 +50,28 @@ impl Parser<'_> {
     /// Takes complex numbers, compound literals and `const` aggregates apart.
     fn flatten_element(&self, element: Element, out: &mut Vec<Element>) {
         let types = &self.unit.types;
-        let piece = |offset, value: ExprId| Element { offset: element.offset + offset, ty: self.ty(value), bit_field: None, value };
+        let piece = |offset, value: ExprId| Element {
+            offset: element.offset + offset,
+            ty: self.ty(value),
+            bit_field: None,
+            value,
+        };
         match self.kind(element.value) {
-            _ if !types.is_aggregate(element.ty) && !types.is_vector(element.ty) => out.push(element),
-            ExprKind::Load(value) | ExprKind::Reinterpret(value) => self.flatten_element(piece(0, value), out),
-            ExprKind::CompoundLiteral(_, initializer) => self.flatten(initializer, element.offset, out),
-            ExprKind::Global(id) if let Some(initializer) = self.unit.globals[id].initializer => self.flatten(initializer, element.offset, out),
-            ExprKind::Complex(real, imaginary) => out.extend([piece(0, real), piece(types.size(self.ty(real)), imaginary)]),
+            _ if !types.is_aggregate(element.ty) && !types.is_vector(element.ty) => {
+                out.push(element)
+            }
+            ExprKind::Load(value) | ExprKind::Reinterpret(value) => {
+                self.flatten_element(piece(0, value), out)
+            }
+            ExprKind::CompoundLiteral(_, initializer) => {
+                self.flatten(initializer, element.offset, out)
+            }
+            ExprKind::Global(id) if let Some(initializer) = self.unit.globals[id].initializer => {
+                self.flatten(initializer, element.offset, out)
+            }
+            ExprKind::Complex(real, imaginary) => {
+                out.extend([piece(0, real), piece(types.size(self.ty(real)), imaginary)])
+            }
             _ => out.push(element),
         }
     }
@@ -75,15 +94,26 @@ impl Parser<'_> {
             (Constant::Address(address), None) => image.addresses.push((offset, ty, address)),
             (Constant::Address(_), Some(_)) => return None,
             (Constant::Bits(bits), None) => {
-                let lanes = if let TypeKind::Vector(_, lanes) = types.kind(ty) { lanes as usize } else { 1 };
+                let lanes = if let TypeKind::Vector(_, lanes) = types.kind(ty) {
+                    lanes as usize
+                } else {
+                    1
+                };
                 let size = types.ir(ty).lane().bytes() as usize;
-                image.bytes(offset, size * lanes).chunks_mut(size).for_each(|lane| lane.copy_from_slice(&bits.to_le_bytes()[..size]));
+                image
+                    .bytes(offset, size * lanes)
+                    .chunks_mut(size)
+                    .for_each(|lane| lane.copy_from_slice(&bits.to_le_bytes()[..size]));
             }
             (Constant::Bits(bits), Some(field)) => {
-                let bytes = image.bytes(offset, (usize::from(field.shift) + usize::from(field.width)).div_ceil(8));
+                let bytes = image.bytes(
+                    offset,
+                    (usize::from(field.shift) + usize::from(field.width)).div_ceil(8),
+                );
                 for bit in 0..usize::from(field.width) {
                     let at = usize::from(field.shift) + bit;
-                    bytes[at / 8] = bytes[at / 8] & !(1 << (at % 8)) | ((bits >> bit) as u8 & 1) << (at % 8);
+                    bytes[at / 8] =
+                        bytes[at / 8] & !(1 << (at % 8)) | ((bits >> bit) as u8 & 1) << (at % 8);
                 }
             }
         }

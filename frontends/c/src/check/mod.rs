@@ -44,7 +44,8 @@ impl Parser<'_> {
         {
             return self.constant(ty, bits, loc);
         }
-        let (mut depth, mut has_effects) = (0, matches!(kind, Assign(..) | Update { .. } | Call(..)));
+        let (mut depth, mut has_effects) =
+            (0, matches!(kind, Assign(..) | Update { .. } | Call(..)));
         let mut visit = |operands: &[ExprId]| {
             for operand in operands.iter().map(|&operand| &self.unit.exprs[operand]) {
                 depth = depth.max(operand.depth);
@@ -53,22 +54,40 @@ impl Parser<'_> {
         };
         match kind {
             Local(_) | Global(_) | String(_) | Constant(_) | LabelAddress(_) | Bound => {}
-            Deref(a) | Member(a, _) | Part(a, _) | AddressOf(a) | Convert(a) | Reinterpret(a) | Splat(a) | Unary(_, _, a) | Not(a) => visit(&[a]),
-            Lane(a, b) | Binary(_, _, a, b) | Compare(_, a, b) | And(a, b) | Or(a, b) | Comma(a, b) | Complex(a, b) | Assign(a, b) => visit(&[a, b]),
+            Deref(a)
+            | Member(a, _)
+            | Part(a, _)
+            | AddressOf(a)
+            | Convert(a)
+            | Reinterpret(a)
+            | Splat(a)
+            | Unary(_, _, a)
+            | Not(a) => visit(&[a]),
+            Lane(a, b)
+            | Binary(_, _, a, b)
+            | Compare(_, a, b)
+            | And(a, b)
+            | Or(a, b)
+            | Comma(a, b)
+            | Complex(a, b)
+            | Assign(a, b) => visit(&[a, b]),
             Update { target: a, new: b, .. } | Let { value: a, body: b, .. } => visit(&[a, b]),
             Conditional(a, b, c) => visit(&[a, b, c]),
             Load(place) => {
                 visit(&[place]);
                 has_effects |= self.ty(place).has(VOLATILE);
             }
-            CompoundLiteral(_, initializer) => self.unit.initializers[initializer].iter().for_each(|element| visit(&[element.value])),
+            CompoundLiteral(_, initializer) => self.unit.initializers[initializer]
+                .iter()
+                .for_each(|element| visit(&[element.value])),
             Call(callee, arguments) => {
                 visit(&[callee]);
                 visit(arguments.of(&self.unit.expr_lists));
             }
             Intrinsic(intrinsic, operands) => {
                 visit(operands.of(&self.unit.expr_lists));
-                has_effects |= !matches!(intrinsic, self::Intrinsic::Expect(_) | self::Intrinsic::IsConstant);
+                has_effects |=
+                    !matches!(intrinsic, self::Intrinsic::Expect(_) | self::Intrinsic::IsConstant);
             }
             Statements(..) => (depth, has_effects) = (self.deepest, true),
         }
@@ -78,11 +97,19 @@ impl Parser<'_> {
     }
 
     fn may_raise_float_exception(&self, kind: ExprKind, ty: Type) -> bool {
-        self.function.current.is_some() && self.unit.types.is_float(ty) && matches!(kind, ExprKind::Binary(..))
+        self.function.current.is_some()
+            && self.unit.types.is_float(ty)
+            && matches!(kind, ExprKind::Binary(..))
     }
 
     pub fn constant(&mut self, ty: Type, bits: u128, loc: Loc) -> ExprId {
-        self.unit.exprs.push(Expr { kind: ExprKind::Constant(Bits(bits)), ty, loc, depth: 0, has_effects: false })
+        self.unit.exprs.push(Expr {
+            kind: ExprKind::Constant(Bits(bits)),
+            ty,
+            loc,
+            depth: 0,
+            has_effects: false,
+        })
     }
 
     /// An integer or pointer constant, wrapped to its type.
@@ -100,18 +127,43 @@ impl Parser<'_> {
     }
 
     pub fn new_local(&mut self, ty: Type) -> LocalId {
-        self.unit.locals.push(Local { ty, align: 0, is_register: false, machine_register: None, value: None, is_constexpr: false })
+        self.unit.locals.push(Local {
+            ty,
+            align: 0,
+            is_register: false,
+            machine_register: None,
+            value: None,
+            is_constexpr: false,
+        })
     }
 
     pub fn local(&mut self, id: LocalId, loc: Loc) -> ExprId {
-        self.unit.exprs.push(Expr { kind: ExprKind::Local(id), ty: self.unit.locals[id].ty, loc, depth: 0, has_effects: false })
+        self.unit.exprs.push(Expr {
+            kind: ExprKind::Local(id),
+            ty: self.unit.locals[id].ty,
+            loc,
+            depth: 0,
+            has_effects: false,
+        })
     }
 
     pub fn global(&mut self, id: GlobalId, loc: Loc) -> ExprId {
-        self.unit.exprs.push(Expr { kind: ExprKind::Global(id), ty: self.unit.globals[id].ty, loc, depth: 0, has_effects: false })
+        self.unit.exprs.push(Expr {
+            kind: ExprKind::Global(id),
+            ty: self.unit.globals[id].ty,
+            loc,
+            depth: 0,
+            has_effects: false,
+        })
     }
 
-    pub fn intrinsic(&mut self, intrinsic: Intrinsic, operands: &[ExprId], ty: Type, loc: Loc) -> ExprId {
+    pub fn intrinsic(
+        &mut self,
+        intrinsic: Intrinsic,
+        operands: &[ExprId],
+        ty: Type,
+        loc: Loc,
+    ) -> ExprId {
         let operands = List::append(&mut self.unit.expr_lists, operands);
         self.add(ExprKind::Intrinsic(intrinsic, operands), ty, loc)
     }
@@ -123,13 +175,23 @@ impl Parser<'_> {
 
     /// Evaluates `first` for its effects, then gives `second`.
     pub fn sequence(&mut self, first: ExprId, second: ExprId) -> ExprId {
-        if self.unit.exprs[first].has_effects { self.add(ExprKind::Comma(first, second), self.ty(second), self.loc(second)) } else { second }
+        if self.unit.exprs[first].has_effects {
+            self.add(ExprKind::Comma(first, second), self.ty(second), self.loc(second))
+        } else {
+            second
+        }
     }
 
     /// Builds an expression that may use `value` any number of times, though it is evaluated once and first.
-    pub fn with_bound(&mut self, value: ExprId, build: impl FnOnce(&mut Self, ExprId) -> Result<ExprId>) -> Result<ExprId> {
+    pub fn with_bound(
+        &mut self,
+        value: ExprId,
+        build: impl FnOnce(&mut Self, ExprId) -> Result<ExprId>,
+    ) -> Result<ExprId> {
         let is_constant = |expr| self.unit.constant(expr).is_some();
-        if is_constant(value) || matches!(self.kind(value), ExprKind::Complex(real, imaginary) if is_constant(real) && is_constant(imaginary)) {
+        if is_constant(value)
+            || matches!(self.kind(value), ExprKind::Complex(real, imaginary) if is_constant(real) && is_constant(imaginary))
+        {
             return build(self, value);
         }
         let name = self.add(ExprKind::Bound, self.ty(value), self.loc(value));
@@ -154,7 +216,9 @@ impl Parser<'_> {
                 let variable = self.local(local, loc);
                 (element, self.add(ExprKind::Load(variable), size_t, loc))
             }
-            TypeKind::Array(element, Length::Fixed(length)) if self.unit.types.has_variable_size(element) => {
+            TypeKind::Array(element, Length::Fixed(length))
+                if self.unit.types.has_variable_size(element) =>
+            {
                 (element, self.constant(size_t, length.into(), loc))
             }
             _ => return self.constant(size_t, self.unit.types.size(ty).into(), loc),
@@ -164,11 +228,19 @@ impl Parser<'_> {
     }
 
     pub fn require_complete(&mut self, ty: Type, loc: Loc) -> Result<()> {
-        if self.unit.types.is_complete(ty) { Ok(()) } else { self.error(loc, format!("{} is an incomplete type", self.describe(ty))) }
+        if self.unit.types.is_complete(ty) {
+            Ok(())
+        } else {
+            self.error(loc, format!("{} is an incomplete type", self.describe(ty)))
+        }
     }
 
     /// Complete, or `void` or a function, to which GNU C gives the size 1.
     pub fn require_sized(&mut self, ty: Type, loc: Loc) -> Result<()> {
-        if self.unit.types.is_void(ty) || self.unit.types.is_function(ty) { Ok(()) } else { self.require_complete(ty, loc) }
+        if self.unit.types.is_void(ty) || self.unit.types.is_function(ty) {
+            Ok(())
+        } else {
+            self.require_complete(ty, loc)
+        }
     }
 }

@@ -63,7 +63,8 @@ impl Scopes {
 
     pub fn leave_and_save(&mut self) -> SavedScope {
         let declared = self.hidden[self.starts.last().copied().unwrap_or(0)..].iter();
-        let saved = declared.filter_map(|&(slot, _)| Some((slot, self.bindings[slot]?.meaning))).collect();
+        let saved =
+            declared.filter_map(|&(slot, _)| Some((slot, self.bindings[slot]?.meaning))).collect();
         self.leave();
         SavedScope(saved)
     }
@@ -83,7 +84,9 @@ impl Scopes {
 
     #[inline]
     fn lookup(&self, slot: usize, only_here: bool) -> Option<Meaning> {
-        self.bindings[slot].filter(|binding| !only_here || binding.depth == self.depth()).map(|binding| binding.meaning)
+        self.bindings[slot]
+            .filter(|binding| !only_here || binding.depth == self.depth())
+            .map(|binding| binding.meaning)
     }
 
     pub fn declare(&mut self, name: Name, meaning: Meaning) {
@@ -105,7 +108,11 @@ impl Scopes {
     }
 
     pub fn find_tag(&self, name: Name, only_here: bool) -> Option<Type> {
-        if let Some(Meaning::Typedef(ty)) = self.lookup(2 * name.index() + 1, only_here) { Some(ty) } else { None }
+        if let Some(Meaning::Typedef(ty)) = self.lookup(2 * name.index() + 1, only_here) {
+            Some(ty)
+        } else {
+            None
+        }
     }
 }
 
@@ -122,7 +129,11 @@ impl Parser<'_> {
         let types = &mut self.unit.types;
         let abi = types.abi;
         if abi.va_list.kind != VaListKind::POINTER {
-            let id = types.records.push(Record { tag: self.names.find(&abi.va_list.tag), is_defined: true, ..Record::default() });
+            let id = types.records.push(Record {
+                tag: self.names.find(&abi.va_list.tag),
+                is_defined: true,
+                ..Record::default()
+            });
             let mut fields = Vec::new();
             for (index, field) in abi.va_list.fields.iter().enumerate() {
                 let name = self.names.find(&field.name).unwrap_or(Name::EMPTY);
@@ -132,9 +143,15 @@ impl Parser<'_> {
             }
             types.lay_out(id, &fields, 0, None);
             let record = types.intern(TypeKind::Record(id));
-            self.va_list = if abi.va_list.kind == VaListKind::STRUCT { record } else { types.array(record, 1) };
+            self.va_list = if abi.va_list.kind == VaListKind::STRUCT {
+                record
+            } else {
+                types.array(record, 1)
+            };
         }
-        let wide = [("__int128_t", Type::INT128), ("__uint128_t", Type::UINT128)].into_iter().filter(|_| abi.has_int128);
+        let wide = [("__int128_t", Type::INT128), ("__uint128_t", Type::UINT128)]
+            .into_iter()
+            .filter(|_| abi.has_int128);
         for (name, ty) in wide.chain([("__builtin_va_list", self.va_list)]) {
             if let Some(name) = self.names.find(name) {
                 self.scopes.declare(name, Meaning::Typedef(ty));

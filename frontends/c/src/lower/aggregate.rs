@@ -14,7 +14,8 @@ const TEMPLATE_BYTES_PER_ELEMENT: u64 = 32;
 impl Lowering<'_, '_> {
     /// Evaluates `expr` into `destination`, which nothing in `expr` reads.
     pub fn value_into(&mut self, expr: ExprId, destination: Place) {
-        let (data, destination) = (self.unit.exprs[expr], Place { ty: destination.ty.without(ATOMIC), ..destination });
+        let (data, destination) =
+            (self.unit.exprs[expr], Place { ty: destination.ty.without(ATOMIC), ..destination });
         if !self.types.is_aggregate(data.ty) {
             let value = self.value(expr);
             return self.store(destination, value);
@@ -22,12 +23,19 @@ impl Lowering<'_, '_> {
         match data.kind {
             ExprKind::Complex(real, imaginary) => {
                 let part = self.ty(real);
-                for (index, value) in [self.value(real), self.value(imaginary)].into_iter().enumerate() {
-                    let place = self.subobject(destination, index as u64 * self.types.size(part), part);
+                for (index, value) in
+                    [self.value(real), self.value(imaginary)].into_iter().enumerate()
+                {
+                    let place =
+                        self.subobject(destination, index as u64 * self.types.size(part), part);
                     self.store(place, value);
                 }
             }
-            ExprKind::Call(callee, arguments) if !destination.access.volatile && destination.access.align() >= self.types.align(self.types.plain(data.ty)) => {
+            ExprKind::Call(callee, arguments)
+                if !destination.access.volatile
+                    && destination.access.align()
+                        >= self.types.align(self.types.plain(data.ty)) =>
+            {
                 self.call(expr, callee, arguments, Some(destination.address));
             }
             ExprKind::Conditional(condition, first, second) => {
@@ -40,14 +48,26 @@ impl Lowering<'_, '_> {
                 self.effect(first);
                 self.value_into(second, destination);
             }
-            ExprKind::Let { name, value, body } => self.with_let(name, value, |this| this.value_into(body, destination)),
-            ExprKind::Statements(list, last) => self.block(list, |this| this.value_into(last, destination)),
+            ExprKind::Let { name, value, body } => {
+                self.with_let(name, value, |this| this.value_into(body, destination))
+            }
+            ExprKind::Statements(list, last) => {
+                self.block(list, |this| this.value_into(last, destination))
+            }
             ExprKind::Intrinsic(Intrinsic::VaArg, operands) => {
                 let list = self.value(operands.of(&self.unit.expr_lists)[0]);
-                self.b.va_arg_aggregate(self.types.lower_parameter(data.ty), list, destination.address);
+                self.b.va_arg_aggregate(
+                    self.types.lower_parameter(data.ty),
+                    list,
+                    destination.address,
+                );
             }
-            ExprKind::Load(place) if !self.ty(place).has(ATOMIC) => self.copy_from(place, destination),
-            ExprKind::Assign(place, _) if !self.ty(place).has(ATOMIC) => self.copy_from(expr, destination),
+            ExprKind::Load(place) if !self.ty(place).has(ATOMIC) => {
+                self.copy_from(place, destination)
+            }
+            ExprKind::Assign(place, _) if !self.ty(place).has(ATOMIC) => {
+                self.copy_from(expr, destination)
+            }
             ExprKind::Call(..) | ExprKind::Bound => self.copy_from(expr, destination),
             kind if kind.is_place() => self.copy_from(expr, destination),
             _ => {
@@ -59,7 +79,11 @@ impl Lowering<'_, '_> {
 
     fn copy_from(&mut self, source: ExprId, destination: Place) {
         let place = self.place(source);
-        self.copy(destination, place, self.types.size(place.ty).min(self.types.size(destination.ty)));
+        self.copy(
+            destination,
+            place,
+            self.types.size(place.ty).min(self.types.size(destination.ty)),
+        );
     }
 
     pub fn assign_aggregate(&mut self, target: ExprId, value: ExprId) -> Place {
@@ -95,21 +119,35 @@ impl Lowering<'_, '_> {
     }
 
     fn filled_bytes(&self, element: &Element) -> u64 {
-        if element.bit_field.is_some() { 0 } else { self.types.size(element.ty).min(self.types.size(self.ty(element.value))) }
+        if element.bit_field.is_some() {
+            0
+        } else {
+            self.types.size(element.ty).min(self.types.size(self.ty(element.value)))
+        }
     }
 
     /// Copies a template over the object, or zeroes it if the elements leave gaps. Returns those still to be stored.
     fn fill_background(&mut self, object: Place, elements: &[Element]) -> Vec<Element> {
         let (types, size) = (self.types, self.types.size(object.ty));
         let end = |element: &Element| element.offset + self.filled_bytes(element);
-        let is_in_order = elements.windows(2).all(|pair| end(&pair[0]) <= pair[1].offset && pair[0].offset < pair[1].offset);
-        let bits = |element: &Element| self.unit.constant(element.value).filter(|_| is_in_order && element.bit_field.is_none() && !types.is_vector(element.ty));
-        let nonzero = elements.iter().filter(|element| bits(element).is_some_and(|bits| bits != 0)).count();
+        let is_in_order = elements
+            .windows(2)
+            .all(|pair| end(&pair[0]) <= pair[1].offset && pair[0].offset < pair[1].offset);
+        let bits = |element: &Element| {
+            self.unit.constant(element.value).filter(|_| {
+                is_in_order && element.bit_field.is_none() && !types.is_vector(element.ty)
+            })
+        };
+        let nonzero =
+            elements.iter().filter(|element| bits(element).is_some_and(|bits| bits != 0)).count();
         if nonzero >= TEMPLATE_ELEMENTS && size <= nonzero as u64 * TEMPLATE_BYTES_PER_ELEMENT {
             let mut template = vec![0; size as usize];
-            for (element, bits) in elements.iter().filter_map(|element| Some((element, bits(element)?))) {
+            for (element, bits) in
+                elements.iter().filter_map(|element| Some((element, bits(element)?)))
+            {
                 let length = types.ir(element.ty).bytes() as usize;
-                template[element.offset as usize..][..length].copy_from_slice(&bits.to_le_bytes()[..length]);
+                template[element.offset as usize..][..length]
+                    .copy_from_slice(&bits.to_le_bytes()[..length]);
             }
             let rest = elements.iter().filter(|element| bits(element).is_none()).copied().collect();
             let symbol = self.module.constant_data("init", &template, types.align(object.ty));
@@ -117,13 +155,22 @@ impl Lowering<'_, '_> {
             self.copy(object, self.object(address, object.ty), size);
             return rest;
         }
-        let is_covered = is_in_order && elements.iter().map(|element| self.filled_bytes(element)).sum::<u64>() == size;
-        if is_covered && (elements.len() < TEMPLATE_ELEMENTS || elements.iter().all(|element| bits(element) != Some(0))) {
+        let is_covered = is_in_order
+            && elements.iter().map(|element| self.filled_bytes(element)).sum::<u64>() == size;
+        if is_covered
+            && (elements.len() < TEMPLATE_ELEMENTS
+                || elements.iter().all(|element| bits(element) != Some(0)))
+        {
             return elements.to_vec();
         }
         let rest = elements.iter().filter(|element| bits(element) != Some(0)).copied().collect();
         let (zero, size) = (self.b.zero(ir::Type::I8), self.b.offset(size as i64));
-        self.b.memset(object.address, zero, size, Access { volatile: object.access.volatile, ..Access::aligned(object.access.align()) });
+        self.b.memset(
+            object.address,
+            zero,
+            size,
+            Access { volatile: object.access.volatile, ..Access::aligned(object.access.align()) },
+        );
         rest
     }
 
@@ -137,7 +184,8 @@ impl Lowering<'_, '_> {
         {
             return whole;
         }
-        let constant = |this: &Self, value| this.b.const_bits(value).filter(|_| format.lane_bits() <= 64);
+        let constant =
+            |this: &Self, value| this.b.const_bits(value).filter(|_| format.lane_bits() <= 64);
         let mut lanes = vec![0; format.lanes() as usize];
         for (element, &value) in elements.iter().zip(&values) {
             lanes[lane_of(element) as usize] = constant(self, value).unwrap_or(0) as u64;

@@ -8,7 +8,11 @@ use passel_sdk::ir::{self, Access, Effects, InlineAsm, Value};
 impl Lowering<'_, '_> {
     /// A small aggregate goes in a register as an integer.
     fn register_type(&self, ty: Type) -> ir::Type {
-        if self.types.is_aggregate(ty) { ir::Type::int(self.types.size(ty) as u32 * 8) } else { self.types.ir(ty) }
+        if self.types.is_aggregate(ty) {
+            ir::Type::int(self.types.size(ty) as u32 * 8)
+        } else {
+            self.types.ir(ty)
+        }
     }
 
     fn register_input(&mut self, operand: &AsmOperand) -> Value {
@@ -24,7 +28,9 @@ impl Lowering<'_, '_> {
         let (mut constraints, mut inputs, mut tied) = (Vec::new(), Vec::new(), Vec::new());
         let (mut results, mut destinations) = (Vec::new(), Vec::new());
         let clobbers_memory = asm.clobbers.iter().any(|clobber| clobber == "memory");
-        let mut effects = Effects::ANY.when(clobbers_memory) | Effects::ORDERED.when(asm.is_volatile) | Effects::TRAPS;
+        let mut effects = Effects::ANY.when(clobbers_memory)
+            | Effects::ORDERED.when(asm.is_volatile)
+            | Effects::TRAPS;
         for (index, output) in asm.outputs.iter().enumerate() {
             let mut place = self.place(output.value);
             if output.in_memory {
@@ -34,7 +40,10 @@ impl Lowering<'_, '_> {
                 continue;
             }
             if self.types.is_aggregate(place.ty) {
-                place.ty = self.types.integer_of_size(self.types.size(place.ty), false).expect("checked to fit a register");
+                place.ty = self
+                    .types
+                    .integer_of_size(self.types.size(place.ty), false)
+                    .expect("checked to fit a register");
             }
             if output.constraint.starts_with('+') {
                 tied.push((index.to_string(), self.load(place)));
@@ -47,7 +56,8 @@ impl Lowering<'_, '_> {
             let tie = input.constraint.parse().ok().map(|output: usize| &asm.outputs[output]);
             if input.in_memory || tie.is_some_and(|output| output.in_memory) {
                 effects |= Effects::READS;
-                constraints.push(format!("*{}", if tie.is_some() { "m" } else { &input.constraint }));
+                constraints
+                    .push(format!("*{}", if tie.is_some() { "m" } else { &input.constraint }));
                 inputs.push(self.place(input.value).address);
             } else {
                 constraints.push(input.constraint.clone());

@@ -13,7 +13,8 @@ impl Lowering<'_, '_> {
     /// The integer type and access with which the processor can reach the object.
     fn lock_free(&self, place: Place, ordering: Ordering) -> Option<(ir::Type, Access)> {
         let size = self.types.size(place.ty);
-        let access = Access { ordering, volatile: place.access.volatile, ..Access::aligned(size as u32) };
+        let access =
+            Access { ordering, volatile: place.access.volatile, ..Access::aligned(size as u32) };
         self.types.is_lock_free(size).then(|| (ir::Type::int(size as u32 * 8), access))
     }
 
@@ -29,7 +30,8 @@ impl Lowering<'_, '_> {
         let copy = self.temporary(ty);
         if !self.is_plain_bits(ty) {
             // Padding takes part in comparisons.
-            let (zero, size) = (self.b.zero(ir::Type::I8), self.b.offset(self.types.size(ty) as i64));
+            let (zero, size) =
+                (self.b.zero(ir::Type::I8), self.b.offset(self.types.size(ty) as i64));
             self.b.memset(copy.address, zero, size, copy.access);
         }
         self.store(copy, value);
@@ -57,9 +59,18 @@ impl Lowering<'_, '_> {
         self.value_in(copy)
     }
 
-    fn call_libatomic(&mut self, name: &str, place: Place, pointers: &[Value], orders: usize, results: &[ir::Type]) -> ir::Inst {
-        let (size, sequentially_consistent) = (self.b.offset(self.types.size(place.ty) as i64), self.b.int(ir::Type::I32, 5));
-        let arguments = [&[size, place.address], pointers, &[sequentially_consistent; 2][..orders]].concat();
+    fn call_libatomic(
+        &mut self,
+        name: &str,
+        place: Place,
+        pointers: &[Value],
+        orders: usize,
+        results: &[ir::Type],
+    ) -> ir::Inst {
+        let (size, sequentially_consistent) =
+            (self.b.offset(self.types.size(place.ty) as i64), self.b.int(ir::Type::I32, 5));
+        let arguments =
+            [&[size, place.address], pointers, &[sequentially_consistent; 2][..orders]].concat();
         self.b.call_runtime(name, &arguments, results)
     }
 
@@ -84,7 +95,13 @@ impl Lowering<'_, '_> {
     }
 
     /// Gives the old value.
-    pub fn atomic_modify(&mut self, op: AtomicOp, place: Place, operand: Value, ordering: Ordering) -> Value {
+    pub fn atomic_modify(
+        &mut self,
+        op: AtomicOp,
+        place: Place,
+        operand: Value,
+        ordering: Ordering,
+    ) -> Value {
         if let Some((integer, access)) = self.lock_free(place, ordering) {
             let operand = self.bits_of(place.ty, operand, integer);
             let old = self.b.atomic_rmw(op, place.address, operand, access);
@@ -101,14 +118,27 @@ impl Lowering<'_, '_> {
     }
 
     /// Gives an `i1` that says whether it stored.
-    pub fn compare_exchange(&mut self, place: Place, expected: Place, new: Value, ordering: Ordering) -> Value {
+    pub fn compare_exchange(
+        &mut self,
+        place: Place,
+        expected: Place,
+        new: Value,
+        ordering: Ordering,
+    ) -> Value {
         let Some((integer, access)) = self.lock_free(place, ordering) else {
             let new = self.spilled(place.ty, new);
-            let call = self.call_libatomic("__atomic_compare_exchange", place, &[expected.address, new], 2, &[ir::Type::I8]);
+            let call = self.call_libatomic(
+                "__atomic_compare_exchange",
+                place,
+                &[expected.address, new],
+                2,
+                &[ir::Type::I8],
+            );
             let stored = self.b.result(call);
             return self.b.icmp_imm(IntCC::Ne, stored, 0);
         };
-        let (plain, new) = (Access::aligned(expected.access.align()), self.bits_of(place.ty, new, integer));
+        let (plain, new) =
+            (Access::aligned(expected.access.align()), self.bits_of(place.ty, new, integer));
         let hoped = self.b.load(integer, expected.address, plain);
         let (found, stored) = self.b.cmpxchg(place.address, hoped, new, access);
         // After a success `expected` may already belong to another thread.
@@ -121,7 +151,12 @@ impl Lowering<'_, '_> {
     }
 
     /// Stores what `compute` makes of the old value, again until no other thread came between. Gives both values.
-    fn retry(&mut self, place: Place, ordering: Ordering, compute: impl FnOnce(&mut Self, Value) -> Value) -> (Value, Value) {
+    fn retry(
+        &mut self,
+        place: Place,
+        ordering: Ordering,
+        compute: impl FnOnce(&mut Self, Value) -> Value,
+    ) -> (Value, Value) {
         let first = self.atomic_load(place, Ordering::Relaxed);
         let expected = self.spilled(place.ty, first);
         let expected = Self::untagged(self.object(expected, place.ty.unqualified()));
@@ -148,6 +183,8 @@ impl Lowering<'_, '_> {
             let before = self.atomic_modify(op, place, operand, Ordering::SeqCst);
             return (before, self.b.binary(opcode, before, operand));
         }
-        self.retry(place, Ordering::SeqCst, |this, before| this.with_binding(old, before, |this| this.value(new)))
+        self.retry(place, Ordering::SeqCst, |this, before| {
+            this.with_binding(old, before, |this| this.value(new))
+        })
     }
 }

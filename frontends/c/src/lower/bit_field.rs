@@ -22,18 +22,30 @@ fn pieces(field: BitField) -> impl Iterator<Item = Piece> {
     sizes.scan(0, move |next, size| {
         let start = std::mem::replace(next, *next + size * 8);
         let (low, high) = (first.max(start), end.min(*next));
-        Some(Piece { offset: (start / 8).into(), ty: ir::Type::int(size * 8), shift: low - start, width: high - low, position: low - first })
+        Some(Piece {
+            offset: (start / 8).into(),
+            ty: ir::Type::int(size * 8),
+            shift: low - start,
+            width: high - low,
+            position: low - first,
+        })
     })
 }
 
 impl Lowering<'_, '_> {
     fn shifted(&mut self, opcode: Opcode, value: Value, amount: u32) -> Value {
-        let amount = { let ty = self.b.ty(value); self.b.int(ty, amount.into()) };
+        let amount = {
+            let ty = self.b.ty(value);
+            self.b.int(ty, amount.into())
+        };
         if self.b.is_zero(amount) { value } else { self.folded(opcode, value, amount) }
     }
 
     fn masked(&mut self, value: Value, mask: u128) -> Value {
-        let mask = { let ty = self.b.ty(value); self.b.constant(ty, mask) };
+        let mask = {
+            let ty = self.b.ty(value);
+            self.b.constant(ty, mask)
+        };
         if self.b.is_ones(mask) { value } else { self.folded(Opcode::AND, value, mask) }
     }
 
@@ -53,16 +65,25 @@ impl Lowering<'_, '_> {
             return self.shifted(Opcode::ASHR, raised, bits - width);
         }
         let lowered = self.shifted(Opcode::LSHR, value, shift);
-        if shift + width == bits { lowered } else { self.masked(lowered, ir::truncate(u128::MAX, width)) }
+        if shift + width == bits {
+            lowered
+        } else {
+            self.masked(lowered, ir::truncate(u128::MAX, width))
+        }
     }
 
     /// What reading a place gives after `value` is stored in it.
     pub fn as_stored(&mut self, place: Place, value: Value) -> Value {
-        place.bit_field.map_or(value, |field| self.extracted(value, 0, field.width.into(), self.types.is_signed(place.ty)))
+        place.bit_field.map_or(value, |field| {
+            self.extracted(value, 0, field.width.into(), self.types.is_signed(place.ty))
+        })
     }
 
     fn locate(&mut self, place: Place, piece: &Piece) -> (Value, Access) {
-        (self.b.flagged(Flags::INBOUNDS).ptradd_imm(place.address, piece.offset), place.access.at_offset(piece.offset))
+        (
+            self.b.flagged(Flags::INBOUNDS).ptradd_imm(place.address, piece.offset),
+            place.access.at_offset(piece.offset),
+        )
     }
 
     pub fn load_bit_field(&mut self, place: Place, field: BitField) -> Value {
@@ -70,7 +91,8 @@ impl Lowering<'_, '_> {
         let mut result = None;
         for piece in pieces(field) {
             let (address, access) = self.locate(place, &piece);
-            let is_signed = self.types.is_signed(place.ty) && piece.position + piece.width == field.width.into();
+            let is_signed = self.types.is_signed(place.ty)
+                && piece.position + piece.width == field.width.into();
             let storage = self.b.load(piece.ty, address, access);
             let bits = self.extracted(storage, piece.shift, piece.width, is_signed);
             let bits = self.b.resize(ty, bits, is_signed);

@@ -7,33 +7,56 @@ use smallvec::SmallVec;
 
 impl Lowering<'_, '_> {
     /// An aggregate result goes to `destination`.
-    pub fn call(&mut self, expr: ExprId, callee: ExprId, arguments: List, destination: Option<Value>) -> Value {
+    pub fn call(
+        &mut self,
+        expr: ExprId,
+        callee: ExprId,
+        arguments: List,
+        destination: Option<Value>,
+    ) -> Value {
         let (unit, types) = (self.unit, self.types);
         let arguments = arguments.of(&unit.expr_lists);
         let target = self.value(callee);
         let mut values: SmallVec<[Value; 8]> = destination.into_iter().collect();
         for (index, &argument) in arguments.iter().enumerate() {
-            let may_change = arguments[index + 1..].iter().take(16).any(|&later| unit.exprs[later].has_effects);
+            let may_change =
+                arguments[index + 1..].iter().take(16).any(|&later| unit.exprs[later].has_effects);
             values.push(self.argument(argument, may_change));
         }
 
-        let declared = types.pointee(self.ty(callee)).and_then(|function| types.signature(function)).expect("a callee points to a function");
-        let known = unit.direct_callee(callee).map(|id| &unit.globals[id]).filter(|global| matches!(global.definition, Definition::Function(_)));
+        let declared = types
+            .pointee(self.ty(callee))
+            .and_then(|function| types.signature(function))
+            .expect("a callee points to a function");
+        let known = unit
+            .direct_callee(callee)
+            .map(|id| &unit.globals[id])
+            .filter(|global| matches!(global.definition, Definition::Function(_)));
         // Without a prototype, the function may turn out to be variadic.
         let fixed = match known.and_then(|global| types.signature(global.ty)) {
-            _ if declared.has_prototype => declared.is_variadic.then_some(declared.parameters.len()),
-            Some(definition) => definition.is_variadic.then_some(definition.parameters.len().min(arguments.len())),
+            _ if declared.has_prototype => {
+                declared.is_variadic.then_some(declared.parameters.len())
+            }
+            Some(definition) => {
+                definition.is_variadic.then_some(definition.parameters.len().min(arguments.len()))
+            }
             None => Some(arguments.len()),
         };
         let parameters = arguments.iter().map(|&argument| self.ty(argument));
         let signature = types.lower_signature(declared.result, parameters, fixed);
 
-        let attributes = self.b.const_symbol(target).map_or(Attributes::NONE, |symbol| self.module.declarations[symbol].attributes);
+        let attributes = self
+            .b
+            .const_symbol(target)
+            .map_or(Attributes::NONE, |symbol| self.module.declarations[symbol].attributes);
         let returns = !attributes.contains(Attributes::NORETURN);
         let touches_no_aggregate = signature.params.iter().all(|param| param.aggregate.is_none());
         let is_const = attributes.contains(Attributes::CONST) && touches_no_aggregate;
-        let is_pure = attributes.intersects(Attributes::CONST | Attributes::PURE) && !is_const && destination.is_none();
-        let flags = (Flags::CONST.when(is_const) | Flags::PURE.when(is_pure)).when(returns && !types.is_void(declared.result));
+        let is_pure = attributes.intersects(Attributes::CONST | Attributes::PURE)
+            && !is_const
+            && destination.is_none();
+        let flags = (Flags::CONST.when(is_const) | Flags::PURE.when(is_pure))
+            .when(returns && !types.is_void(declared.result));
         self.at(unit.exprs[expr].loc);
         let call = self.b.flagged(flags).call(target, signature, &values);
         let result = self.b.results(call).next().unwrap_or(Value::NONE);
@@ -52,10 +75,20 @@ impl Lowering<'_, '_> {
         }
         let (mut place, passed) = (self.place(argument), self.types.as_passed(ty));
         if passed != ty {
-            return self.b.load(self.types.ir(passed), place.address, Access::aligned(place.access.align()));
+            return self.b.load(
+                self.types.ir(passed),
+                place.address,
+                Access::aligned(place.access.align()),
+            );
         }
-        let is_named = matches!(self.unit.exprs[argument].kind, crate::ast::ExprKind::Load(_) | crate::ast::ExprKind::Assign(..));
-        if may_change && is_named || place.access.volatile || place.access.align() < self.types.align(self.types.plain(ty)) {
+        let is_named = matches!(
+            self.unit.exprs[argument].kind,
+            crate::ast::ExprKind::Load(_) | crate::ast::ExprKind::Assign(..)
+        );
+        if may_change && is_named
+            || place.access.volatile
+            || place.access.align() < self.types.align(self.types.plain(ty))
+        {
             let copy = self.temporary(self.types.plain(ty));
             self.copy(copy, place, self.types.size(ty));
             place = copy;

@@ -8,7 +8,11 @@ use passel_sdk::ir::{self, Opcode, Value};
 impl Lowering<'_, '_> {
     /// A scalar or vector; the address of an aggregate; `NONE` for `void`.
     pub fn value(&mut self, expr: ExprId) -> Value {
-        if self.types.is_aggregate(self.ty(expr)) { self.place(expr).address } else { self.operation(expr) }
+        if self.types.is_aggregate(self.ty(expr)) {
+            self.place(expr).address
+        } else {
+            self.operation(expr)
+        }
     }
 
     pub fn effect(&mut self, expr: ExprId) {
@@ -20,14 +24,18 @@ impl Lowering<'_, '_> {
                 self.effect(first);
                 self.effect(second);
             }
-            ExprKind::Let { name, value, body } => self.with_let(name, value, |this| this.effect(body)),
+            ExprKind::Let { name, value, body } => {
+                self.with_let(name, value, |this| this.effect(body))
+            }
             ExprKind::Conditional(condition, first, second) => {
                 self.choose(condition, ir::Type::VOID, |this, is_first| {
                     this.effect(if is_first { first } else { second });
                     Value::NONE
                 });
             }
-            ExprKind::Load(place) if self.types.is_aggregate(data.ty) && self.ty(place).has(VOLATILE) => {
+            ExprKind::Load(place)
+                if self.types.is_aggregate(data.ty) && self.ty(place).has(VOLATILE) =>
+            {
                 let copy = self.temporary(data.ty);
                 self.value_into(expr, copy);
             }
@@ -71,15 +79,23 @@ impl Lowering<'_, '_> {
             }
             ExprKind::Binary(opcode, flags, lhs, rhs) => {
                 let (lhs, rhs) = (self.value(lhs), self.value(rhs));
-                if opcode == Opcode::PTRADD && self.b.is_zero(rhs) { lhs } else { self.b.flagged(flags).binary(opcode, lhs, rhs) }
+                if opcode == Opcode::PTRADD && self.b.is_zero(rhs) {
+                    lhs
+                } else {
+                    self.b.flagged(flags).binary(opcode, lhs, rhs)
+                }
             }
             ExprKind::Compare(comparison, lhs, rhs) if format.is_vector() => {
                 let mask = self.compare(comparison, lhs, rhs);
                 self.b.sext(format, mask)
             }
-            ExprKind::Compare(..) | ExprKind::Not(_) | ExprKind::And(..) | ExprKind::Or(..) => self.truth_as(expr, format),
+            ExprKind::Compare(..) | ExprKind::Not(_) | ExprKind::And(..) | ExprKind::Or(..) => {
+                self.truth_as(expr, format)
+            }
             ExprKind::Conditional(condition, first, second) => {
-                self.choose(condition, format, |this, is_first| this.value(if is_first { first } else { second }))
+                self.choose(condition, format, |this, is_first| {
+                    this.value(if is_first { first } else { second })
+                })
             }
             ExprKind::Comma(first, second) => {
                 self.effect(first);
@@ -91,15 +107,23 @@ impl Lowering<'_, '_> {
                 self.store(place, value);
                 self.as_stored(place, value)
             }
-            ExprKind::Update { target, old, new, gives_old } => self.update(target, old, new, gives_old),
-            ExprKind::Let { name, value, body } => self.with_let(name, value, |this| this.value(body)),
+            ExprKind::Update { target, old, new, gives_old } => {
+                self.update(target, old, new, gives_old)
+            }
+            ExprKind::Let { name, value, body } => {
+                self.with_let(name, value, |this| this.value(body))
+            }
             ExprKind::Bound => match self.binding(expr) {
                 Binding::Value(value) => value,
                 Binding::Aggregate(place) => place.address,
             },
             ExprKind::Call(callee, arguments) => self.call(expr, callee, arguments, None),
-            ExprKind::Intrinsic(intrinsic, operands) => self.intrinsic(intrinsic, operands.of(&self.unit.expr_lists), ty, loc),
-            ExprKind::Statements(list, last) => self.block(list, |this| last.get().map_or(Value::NONE, |last| this.value(last))),
+            ExprKind::Intrinsic(intrinsic, operands) => {
+                self.intrinsic(intrinsic, operands.of(&self.unit.expr_lists), ty, loc)
+            }
+            ExprKind::Statements(list, last) => {
+                self.block(list, |this| last.get().map_or(Value::NONE, |last| this.value(last)))
+            }
             _ => unreachable!("the checker reads a place before it uses it as a value"),
         }
     }
@@ -107,9 +131,19 @@ impl Lowering<'_, '_> {
     fn read(&mut self, place: ExprId) -> Value {
         let data = &self.unit.exprs[place];
         match data.kind {
-            ExprKind::CompoundLiteral(_, initializer) if self.types.is_vector(data.ty) => self.vector(data.ty, &self.unit.initializers[initializer]),
-            ExprKind::Lane(vector, lane) if self.unit.constant(lane).is_some() && !data.ty.has(VOLATILE) && !self.is_through_pointer(vector) => {
-                let vector = if self.unit.exprs[vector].kind.is_place() { self.read(vector) } else { self.value(vector) };
+            ExprKind::CompoundLiteral(_, initializer) if self.types.is_vector(data.ty) => {
+                self.vector(data.ty, &self.unit.initializers[initializer])
+            }
+            ExprKind::Lane(vector, lane)
+                if self.unit.constant(lane).is_some()
+                    && !data.ty.has(VOLATILE)
+                    && !self.is_through_pointer(vector) =>
+            {
+                let vector = if self.unit.exprs[vector].kind.is_place() {
+                    self.read(vector)
+                } else {
+                    self.value(vector)
+                };
                 let lane = self.value(lane);
                 self.b.extract_lane(vector, lane)
             }
@@ -140,25 +174,51 @@ impl Lowering<'_, '_> {
             value = self.b.ptrtoint(source.as_int(), value);
         }
         if let Some(opcode) = self.types.conversion(from, to) {
-            value = self.b.value(opcode, &[value], if target.is_pointer() { target.as_int() } else { target });
+            value = self.b.value(
+                opcode,
+                &[value],
+                if target.is_pointer() { target.as_int() } else { target },
+            );
         }
         if target.is_pointer() { self.b.inttoptr(target, value) } else { value }
     }
 
     pub fn binding(&self, name: ExprId) -> Binding {
-        self.bound.iter().rev().find(|&&(bound, _)| bound == name).expect("a name is used within its binding").1
+        self.bound
+            .iter()
+            .rev()
+            .find(|&&(bound, _)| bound == name)
+            .expect("a name is used within its binding")
+            .1
     }
 
     /// `value` is as the method of that name gives it.
-    pub fn with_binding<T>(&mut self, name: ExprId, value: Value, body: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn with_binding<T>(
+        &mut self,
+        name: ExprId,
+        value: Value,
+        body: impl FnOnce(&mut Self) -> T,
+    ) -> T {
         let ty = self.ty(name);
-        self.bound.push((name, if self.types.is_aggregate(ty) { Binding::Aggregate(Self::untagged(self.object(value, ty))) } else { Binding::Value(value) }));
+        self.bound.push((
+            name,
+            if self.types.is_aggregate(ty) {
+                Binding::Aggregate(Self::untagged(self.object(value, ty)))
+            } else {
+                Binding::Value(value)
+            },
+        ));
         let result = body(self);
         self.bound.pop();
         result
     }
 
-    pub fn with_let<T>(&mut self, name: ExprId, value: ExprId, body: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn with_let<T>(
+        &mut self,
+        name: ExprId,
+        value: ExprId,
+        body: impl FnOnce(&mut Self) -> T,
+    ) -> T {
         let value = self.own_value(value);
         self.with_binding(name, value, body)
     }

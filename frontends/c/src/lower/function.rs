@@ -37,7 +37,11 @@ pub fn lower(module: &mut ModuleLowering, id: GlobalId, symbol: Symbol, body: &B
     let declared = types.signature(global.ty).expect("a function has a function type");
     let parameters = body.parameters.iter().map(|&local| unit.locals[local].ty);
     let fixed = declared.is_variadic.then_some(body.parameters.len());
-    let mut function = Function::new(symbol, types.lower_signature(declared.result, parameters, fixed), types.ir(Type::VOID_POINTER));
+    let mut function = Function::new(
+        symbol,
+        types.lower_signature(declared.result, parameters, fixed),
+        types.ir(Type::VOID_POINTER),
+    );
     function.location = module.location(global.loc);
     if let Some(target) = global.attributes.target {
         function.set_note(Subject::FUNCTION, Note::TARGET, unit.strings[target].as_str());
@@ -63,7 +67,11 @@ pub fn lower(module: &mut ModuleLowering, id: GlobalId, symbol: Symbol, body: &B
             lowering.module.locals[local] = argument;
         } else {
             let place = lowering.local_place(local);
-            let access = if types.is_aggregate(ty) { ir::Access::aligned(place.access.align()) } else { place.access };
+            let access = if types.is_aggregate(ty) {
+                ir::Access::aligned(place.access.align())
+            } else {
+                place.access
+            };
             lowering.b.store(place.address, argument, access);
         }
     }
@@ -74,7 +82,11 @@ pub fn lower(module: &mut ModuleLowering, id: GlobalId, symbol: Symbol, body: &B
     lowering.finish_dispatch(body);
     function.remove_unreachable_blocks();
     if !function.is_block_removed(last) && !types.is_void(declared.result) && !is_main {
-        module.diagnostics.warn(Warning::ReturnType, body.end, format!("control can reach the end of '{}' without returning a value", global.name));
+        module.diagnostics.warn(
+            Warning::ReturnType,
+            body.end,
+            format!("control can reach the end of '{}' without returning a value", global.name),
+        );
     }
     function
 }
@@ -122,7 +134,10 @@ impl Lowering<'_, '_> {
     /// Returns without a value of the program's, which is fine so long as the caller uses none.
     pub fn return_nothing(&mut self, as_zero: bool) {
         let results: Vec<_> = self.b.signature.results.iter().map(|result| result.ty).collect();
-        let values: Vec<_> = results.into_iter().map(|ty| if as_zero { self.b.zero(ty) } else { self.b.undef(ty) }).collect();
+        let values: Vec<_> = results
+            .into_iter()
+            .map(|ty| if as_zero { self.b.zero(ty) } else { self.b.undef(ty) })
+            .collect();
         self.b.ret(&values);
     }
 
@@ -137,7 +152,11 @@ impl Lowering<'_, '_> {
     fn finish_dispatch(&mut self, body: &Body) {
         let Some(dispatch) = self.dispatch else { return };
         self.start(dispatch);
-        let targets: Vec<_> = body.indirect_targets.iter().map(|&label| (self.module.label_symbol(label), self.label_block(label))).collect();
+        let targets: Vec<_> = body
+            .indirect_targets
+            .iter()
+            .map(|&label| (self.module.label_symbol(label), self.label_block(label)))
+            .collect();
         if targets.is_empty() {
             self.b.unreachable();
         } else {

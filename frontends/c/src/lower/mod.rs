@@ -16,13 +16,18 @@ mod place;
 mod signature;
 mod statement;
 
-use crate::ast::{Address, Base, Definition, Global, GlobalId, Image, LabelId, Linkage, LocalId, StringId, Unit};
+use crate::ast::{
+    Address, Base, Definition, Global, GlobalId, Image, LabelId, Linkage, LocalId, StringId, Unit,
+};
 use crate::builtins::library_attributes;
 use crate::diagnostics::Diagnostics;
 use crate::dialect::Dialect;
 use crate::source::{Loc, Sources};
 use crate::types::{CONST, RecordId, Type, VOLATILE};
-use passel_sdk::ir::{self, Attributes, Block, Chunk, Declarations, Hook, Initializer, Location, Module, Relocation, Symbol, SymbolData, SymbolKind, Value};
+use passel_sdk::ir::{
+    self, Attributes, Block, Chunk, Declarations, Hook, Initializer, Location, Module, Relocation,
+    Symbol, SymbolData, SymbolKind, Value,
+};
 use passel_sdk::table::{Handle, Set, Table};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
@@ -61,7 +66,13 @@ enum Origin {
     Anonymous,
 }
 
-pub fn module(unit: &Unit, dialect: &Dialect, path: &str, sources: &Sources, diagnostics: &mut Diagnostics) -> Module {
+pub fn module(
+    unit: &Unit,
+    dialect: &Dialect,
+    path: &str,
+    sources: &Sources,
+    diagnostics: &mut Diagnostics,
+) -> Module {
     let mut lowering = ModuleLowering {
         unit,
         dialect,
@@ -82,36 +93,65 @@ pub fn module(unit: &Unit, dialect: &Dialect, path: &str, sources: &Sources, dia
         locals: Table::filled(unit.locals.len(), Value::NONE),
         blocks: Table::filled(unit.labels.len(), Block::NONE),
     };
-    lowering.declarations.assembly = unit.assembly.iter().map(|text| text.as_str().into()).collect();
+    lowering.declarations.assembly =
+        unit.assembly.iter().map(|text| text.as_str().into()).collect();
     lowering.find_roots();
     let mut functions = Vec::new();
     while let Some(id) = lowering.queue.pop() {
         functions.extend(lowering.define(id).map(|function| (id, function)));
     }
-    functions.sort_unstable_by_key(|(id, _)| if let Definition::Function(body) = &unit.globals[*id].definition { body.statement.index() } else { 0 });
-    Module { declarations: lowering.declarations, functions: functions.into_iter().map(|(_, function)| function).collect() }
+    functions.sort_unstable_by_key(|(id, _)| {
+        if let Definition::Function(body) = &unit.globals[*id].definition {
+            body.statement.index()
+        } else {
+            0
+        }
+    });
+    Module {
+        declarations: lowering.declarations,
+        functions: functions.into_iter().map(|(_, function)| function).collect(),
+    }
 }
 
 fn is_defined(global: &Global) -> bool {
     let attributes = &global.attributes;
-    !attributes.weakref && (!matches!(global.definition, Definition::None) || attributes.alias.is_some() || attributes.resolver.is_some())
+    !attributes.weakref
+        && (!matches!(global.definition, Definition::None)
+            || attributes.alias.is_some()
+            || attributes.resolver.is_some())
 }
 
 impl<'a> ModuleLowering<'a> {
     fn find_roots(&mut self) {
         let unit = self.unit;
-        for (id, global) in unit.globals.iter().filter(|(_, global)| global.linkage != Linkage::None && is_defined(global)) {
-            if let Some(other) = self.by_name.insert(&global.name, id).filter(|&other| !unit.globals[other].is_inline_only()) {
+        for (id, global) in unit
+            .globals
+            .iter()
+            .filter(|(_, global)| global.linkage != Linkage::None && is_defined(global))
+        {
+            if let Some(other) = self
+                .by_name
+                .insert(&global.name, id)
+                .filter(|&other| !unit.globals[other].is_inline_only())
+            {
                 self.by_name.insert(&global.name, other);
                 if !global.is_inline_only() {
-                    self.diagnostics.error(global.loc, format!("the symbol '{}' is defined twice", global.name));
+                    self.diagnostics.error(
+                        global.loc,
+                        format!("the symbol '{}' is defined twice", global.name),
+                    );
                 }
             }
         }
-        for (id, global) in unit.globals.iter().filter(|(_, global)| is_defined(global) && !global.is_inline_only()) {
+        for (id, global) in
+            unit.globals.iter().filter(|(_, global)| is_defined(global) && !global.is_inline_only())
+        {
             let attributes = &global.attributes;
             let is_hook = attributes.constructor.is_some() || attributes.destructor.is_some();
-            if global.linkage == Linkage::External || is_hook || attributes.symbol.contains(Attributes::USED) {
+            if global.linkage == Linkage::External
+                || is_hook
+                || attributes.symbol.contains(Attributes::USED)
+            {
                 let function = self.symbol(id);
                 self.need(function);
                 let hook = |priority: u16| Hook { function, priority: priority.into() };
@@ -145,10 +185,21 @@ impl<'a> ModuleLowering<'a> {
         let (unit, global) = (self.unit, &self.unit.globals[id]);
         let referent = global.attributes.alias.filter(|_| global.attributes.weakref);
         let name = referent.map_or(global.name.as_str(), |target| unit.strings[target].as_str());
-        let owner = if global.linkage == Linkage::None { id } else { *self.by_name.entry(name).or_insert(id) };
-        self.symbols[id] = if owner == id { self.add_symbol(self.declaration(id, name), Origin::Global(id)) } else { self.symbol(owner) };
+        let owner = if global.linkage == Linkage::None {
+            id
+        } else {
+            *self.by_name.entry(name).or_insert(id)
+        };
+        self.symbols[id] = if owner == id {
+            self.add_symbol(self.declaration(id, name), Origin::Global(id))
+        } else {
+            self.symbol(owner)
+        };
         let data = &mut self.declarations.symbols[self.symbols[id]];
-        if unit.globals[owner].attributes.weakref && !global.attributes.weakref && !global.attributes.weak {
+        if unit.globals[owner].attributes.weakref
+            && !global.attributes.weakref
+            && !global.attributes.weak
+        {
             data.linkage = ir::Linkage::External;
         }
         self.symbols[id]
@@ -157,16 +208,26 @@ impl<'a> ModuleLowering<'a> {
     fn declaration(&self, id: GlobalId, name: &str) -> SymbolData {
         let (types, global) = (&self.unit.types, &self.unit.globals[id]);
         let (given, is_function) = (&global.attributes, types.is_function(global.ty));
-        let mut data = SymbolData::new(name, if is_function { SymbolKind::Function } else { SymbolKind::Data });
-        data.linkage = if given.weak || given.weakref { ir::Linkage::Weak } else { ir::Linkage::External };
+        let mut data = SymbolData::new(
+            name,
+            if is_function { SymbolKind::Function } else { SymbolKind::Data },
+        );
+        data.linkage =
+            if given.weak || given.weakref { ir::Linkage::Weak } else { ir::Linkage::External };
         data.visibility = given.visibility.unwrap_or_default();
-        data.section = given.section.map_or("", |section| self.unit.strings[section].as_str()).into();
+        data.section =
+            given.section.map_or("", |section| self.unit.strings[section].as_str()).into();
         if global.linkage == Linkage::None {
             data.name = format!("{name}.{}", id.index()).into();
         }
         if is_function {
             let is_library = !is_defined(global) || name.starts_with('_');
-            data.attributes = given.symbol | library_attributes(name, self.dialect.assumes_builtin(name) && !is_defined(global)).when(is_library);
+            data.attributes = given.symbol
+                | library_attributes(
+                    name,
+                    self.dialect.assumes_builtin(name) && !is_defined(global),
+                )
+                .when(is_library);
             data.align = given.align;
         } else {
             let is_constant = types.innermost(global.ty).qualifiers() & (CONST | VOLATILE) == CONST;
@@ -181,13 +242,18 @@ impl<'a> ModuleLowering<'a> {
 
     /// A variable's own `aligned` attribute may lower its alignment as well as raise it.
     fn global_alignment(&self, global: &Global) -> u32 {
-        if global.attributes.align == 0 { self.unit.types.align(global.ty) } else { global.attributes.align }
+        if global.attributes.align == 0 {
+            self.unit.types.align(global.ty)
+        } else {
+            global.attributes.align
+        }
     }
 
     fn define(&mut self, id: GlobalId) -> Option<ir::Function> {
         let (global, symbol) = (&self.unit.globals[id], self.symbols[id]);
         let given = &global.attributes;
-        let inlines = self.dialect.optimize && self.dialect.inlining || given.symbol.contains(Attributes::ALWAYS_INLINE);
+        let inlines = self.dialect.optimize && self.dialect.inlining
+            || given.symbol.contains(Attributes::ALWAYS_INLINE);
         if !is_defined(global) || global.is_inline_only() && !inlines {
             return None;
         }
@@ -195,14 +261,17 @@ impl<'a> ModuleLowering<'a> {
         let mut data = self.declarations[symbol].clone();
         match (&global.definition, given.alias.or(given.resolver)) {
             (_, Some(target)) => {
-                data.kind = if given.alias.is_some() { SymbolKind::Alias } else { SymbolKind::Indirect };
+                data.kind =
+                    if given.alias.is_some() { SymbolKind::Alias } else { SymbolKind::Indirect };
                 data.target = self.symbol(*self.by_name.get(self.unit.strings[target].as_str())?);
                 self.need(data.target);
             }
             (Definition::Function(body), _) => {
                 let lowered = function::lower(self, id, symbol, body);
                 // Such a body forwards to the real function through an assembler name; inlining it would never end.
-                if global.is_inline_only() && referenced_symbols(&lowered).any(|used| used == symbol) {
+                if global.is_inline_only()
+                    && referenced_symbols(&lowered).any(|used| used == symbol)
+                {
                     return None;
                 }
                 referenced_symbols(&lowered).for_each(|used| self.need(used));
@@ -211,16 +280,26 @@ impl<'a> ModuleLowering<'a> {
                     | Attributes::NOINLINE.when(!self.dialect.inlining && !inlines);
                 function = Some(lowered);
             }
-            (Definition::Object(image), _) => (data.size, data.initializer) = (image.size, self.initializer(image)),
+            (Definition::Object(image), _) => {
+                (data.size, data.initializer) = (image.size, self.initializer(image))
+            }
             _ => {}
         }
-        let may_be_common = matches!(global.definition, Definition::Tentative) && data.kind == SymbolKind::Data && !global.is_thread_local;
+        let may_be_common = matches!(global.definition, Definition::Tentative)
+            && data.kind == SymbolKind::Data
+            && !global.is_thread_local;
         data.linkage = match global.linkage {
             _ if global.name == Global::LITERAL => ir::Linkage::Private,
             Linkage::Internal | Linkage::None => ir::Linkage::Internal,
             Linkage::External if global.is_inline_only() => ir::Linkage::InlineOnly,
             Linkage::External if given.weak => ir::Linkage::Weak,
-            Linkage::External if may_be_common && given.section.is_none() && given.common.unwrap_or(self.dialect.common) => ir::Linkage::Common,
+            Linkage::External
+                if may_be_common
+                    && given.section.is_none()
+                    && given.common.unwrap_or(self.dialect.common) =>
+            {
+                ir::Linkage::Common
+            }
             Linkage::External => ir::Linkage::External,
         };
         if global.linkage != Linkage::External {
@@ -235,8 +314,14 @@ impl<'a> ModuleLowering<'a> {
 
     fn initializer(&mut self, image: &Image) -> Initializer {
         let chunks = image.chunks.iter().filter(|(_, bytes)| bytes.iter().any(|&byte| byte != 0));
-        let chunks = chunks.map(|(offset, bytes)| Chunk { offset: *offset, bytes: bytes.as_slice().into() }).collect();
-        let relocations = image.addresses.iter().map(|&(offset, ty, address)| self.relocation(offset, ty, address)).collect();
+        let chunks = chunks
+            .map(|(offset, bytes)| Chunk { offset: *offset, bytes: bytes.as_slice().into() })
+            .collect();
+        let relocations = image
+            .addresses
+            .iter()
+            .map(|&(offset, ty, address)| self.relocation(offset, ty, address))
+            .collect();
         Initializer { chunks, relocations }
     }
 
@@ -249,10 +334,21 @@ impl<'a> ModuleLowering<'a> {
         self.need(symbol);
         let minus = address.minus.map_or(Symbol::NONE, |label| self.label_symbol(label));
         let ty = self.unit.types.ir(if address.minus.is_some() { ty } else { Type::VOID_POINTER });
-        Relocation { offset, ty: if address.minus.is_some() { ty.as_int() } else { ty }, symbol, minus, addend: address.offset }
+        Relocation {
+            offset,
+            ty: if address.minus.is_some() { ty.as_int() } else { ty },
+            symbol,
+            minus,
+            addend: address.offset,
+        }
     }
 
-    fn add_private(&mut self, stem: &str, kind: SymbolKind, fill: impl FnOnce(&mut SymbolData)) -> Symbol {
+    fn add_private(
+        &mut self,
+        stem: &str,
+        kind: SymbolKind,
+        fill: impl FnOnce(&mut SymbolData),
+    ) -> Symbol {
         let mut data = SymbolData::new(&format!(".{stem}.{}", self.origins.len()), kind);
         (data.linkage, data.attributes) = (ir::Linkage::Private, Attributes::DEFINED);
         fill(&mut data);
@@ -262,7 +358,8 @@ impl<'a> ModuleLowering<'a> {
     fn constant_data(&mut self, stem: &str, bytes: &[u8], align: u32) -> Symbol {
         self.add_private(stem, SymbolKind::Data, |data| {
             data.attributes |= Attributes::CONSTANT | Attributes::MERGEABLE;
-            (data.size, data.align, data.initializer) = (bytes.len() as u64, align, Initializer::from_bytes(bytes));
+            (data.size, data.align, data.initializer) =
+                (bytes.len() as u64, align, Initializer::from_bytes(bytes));
         })
     }
 
@@ -278,9 +375,11 @@ impl<'a> ModuleLowering<'a> {
 
     fn label_symbol(&mut self, label: LabelId) -> Symbol {
         self.label_symbols.get(&label).copied().unwrap_or_else(|| {
-            let function = self.symbol(self.unit.labels[label].address_taken_in.expect("its address is taken"));
+            let function = self
+                .symbol(self.unit.labels[label].address_taken_in.expect("its address is taken"));
             self.need(function);
-            let symbol = self.add_private("label", SymbolKind::Label, |data| data.target = function);
+            let symbol =
+                self.add_private("label", SymbolKind::Label, |data| data.target = function);
             self.label_symbols.insert(label, symbol);
             symbol
         })
@@ -292,7 +391,10 @@ impl<'a> ModuleLowering<'a> {
         if !self.line.0.contains(&loc.0) {
             self.find_line(loc);
         }
-        Location { column: (loc.0 - self.line.0.start + 1).min(u16::MAX.into()) as u16, ..self.line.1 }
+        Location {
+            column: (loc.0 - self.line.0.start + 1).min(u16::MAX.into()) as u16,
+            ..self.line.1
+        }
     }
 
     fn find_line(&mut self, loc: Loc) {
@@ -307,10 +409,16 @@ impl<'a> ModuleLowering<'a> {
             })
         };
         let start = loc.0 + 1 - position.column;
-        self.line = (start..start + position.line_length as u32, Location { file, line: position.line, column: 0 });
+        self.line = (
+            start..start + position.line_length as u32,
+            Location { file, line: position.line, column: 0 },
+        );
     }
 }
 
 fn referenced_symbols(function: &ir::Function) -> impl Iterator<Item = Symbol> {
-    function.constants().filter(|&value| function.use_count(value) > 0).filter_map(|value| function.const_symbol(value))
+    function
+        .constants()
+        .filter(|&value| function.use_count(value) > 0)
+        .filter_map(|value| function.const_symbol(value))
 }

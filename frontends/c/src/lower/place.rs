@@ -22,8 +22,15 @@ impl Lowering<'_, '_> {
     /// The object of type `ty` at `address`.
     pub fn object(&self, address: Value, ty: Type) -> Place {
         let is_punned = !self.module.dialect.strict_aliasing || self.types.may_alias(ty);
-        let tag = AliasTag { class: if is_punned { 0 } else { self.alias_class(ty) }, ..AliasTag::default() };
-        let access = Access { tag, volatile: self.types.innermost(ty).has(VOLATILE), ..Access::aligned(self.types.align(ty)) };
+        let tag = AliasTag {
+            class: if is_punned { 0 } else { self.alias_class(ty) },
+            ..AliasTag::default()
+        };
+        let access = Access {
+            tag,
+            volatile: self.types.innermost(ty).has(VOLATILE),
+            ..Access::aligned(self.types.align(ty))
+        };
         Place { address, ty, access, bit_field: None, is_punned }
     }
 
@@ -50,7 +57,8 @@ impl Lowering<'_, '_> {
         place.access.align_log2 = outer.access.at_offset(offset as i64).align_log2;
         place.access.volatile |= outer.access.volatile;
         // A character array may stand for any object, and a vector for several members.
-        let is_distinct = self.alias_class(self.types.innermost(ty)) != 0 && !self.types.is_vector(ty);
+        let is_distinct =
+            self.alias_class(self.types.innermost(ty)) != 0 && !self.types.is_vector(ty);
         place.access.tag.field = if is_distinct { outer.access.tag.field } else { 0 };
         if place.is_punned {
             place.access.tag = AliasTag::default();
@@ -64,7 +72,11 @@ impl Lowering<'_, '_> {
     }
 
     pub fn untagged(place: Place) -> Place {
-        Place { is_punned: true, access: Access { tag: AliasTag::default(), ..place.access }, ..place }
+        Place {
+            is_punned: true,
+            access: Access { tag: AliasTag::default(), ..place.access },
+            ..place
+        }
     }
 
     pub fn temporary(&mut self, ty: Type) -> Place {
@@ -104,7 +116,9 @@ impl Lowering<'_, '_> {
                 let symbol = self.module.symbol(id);
                 let address = self.b.symbol_address(symbol);
                 let mut place = self.object(address, ty);
-                place.access.align_log2 = Access::aligned(self.module.global_alignment(&self.unit.globals[id])).align_log2;
+                place.access.align_log2 =
+                    Access::aligned(self.module.global_alignment(&self.unit.globals[id]))
+                        .align_log2;
                 place
             }
             ExprKind::String(id) => {
@@ -119,7 +133,8 @@ impl Lowering<'_, '_> {
                 self.subobject(number, u64::from(index) * self.types.size(ty), ty)
             }
             ExprKind::Lane(vector, lane) => {
-                let (vector, lane, size) = (self.place(vector), self.value(lane), self.types.size(ty));
+                let (vector, lane, size) =
+                    (self.place(vector), self.value(lane), self.types.size(ty));
                 let offset = self.b.binary_imm(Opcode::MUL, lane, size as i64);
                 let address = self.b.flagged(Flags::INBOUNDS).ptradd(vector.address, offset);
                 self.within(vector, address, size, ty)
@@ -129,9 +144,15 @@ impl Lowering<'_, '_> {
                 self.initialize(place, initializer);
                 place
             }
-            ExprKind::Load(place) if self.types.is_aggregate(ty) && !self.ty(place).has(ATOMIC) => self.place(place),
+            ExprKind::Load(place) if self.types.is_aggregate(ty) && !self.ty(place).has(ATOMIC) => {
+                self.place(place)
+            }
             ExprKind::Bound if let Binding::Aggregate(place) = self.binding(expr) => place,
-            ExprKind::Assign(target, value) if self.types.is_aggregate(ty) && !self.ty(target).has(ATOMIC) => self.assign_aggregate(target, value),
+            ExprKind::Assign(target, value)
+                if self.types.is_aggregate(ty) && !self.ty(target).has(ATOMIC) =>
+            {
+                self.assign_aggregate(target, value)
+            }
             _ => {
                 let temporary = self.temporary(ty);
                 self.value_into(expr, temporary);
@@ -151,9 +172,18 @@ impl Lowering<'_, '_> {
             && !self.types.has_variable_size(ty)
         {
             let array = self.place(array);
-            let Some((flags, offset)) = step else { return self.within(array, array.address, 0, ty) };
-            let (multiple, offset) = (self.unit.constant(offset).map_or(self.types.size(ty), |bytes| bytes as u64), self.value(offset));
-            let address = if self.b.is_zero(offset) { array.address } else { self.b.flagged(flags).ptradd(array.address, offset) };
+            let Some((flags, offset)) = step else {
+                return self.within(array, array.address, 0, ty);
+            };
+            let (multiple, offset) = (
+                self.unit.constant(offset).map_or(self.types.size(ty), |bytes| bytes as u64),
+                self.value(offset),
+            );
+            let address = if self.b.is_zero(offset) {
+                array.address
+            } else {
+                self.b.flagged(flags).ptradd(array.address, offset)
+            };
             return self.within(array, address, multiple, ty);
         }
         let address = self.value(pointer);
@@ -161,7 +191,9 @@ impl Lowering<'_, '_> {
     }
 
     fn member(&mut self, record: ExprId, index: u32, ty: Type) -> Place {
-        let TypeKind::Record(id) = self.types.kind(self.ty(record)) else { unreachable!("a member's base is a record") };
+        let TypeKind::Record(id) = self.types.kind(self.ty(record)) else {
+            unreachable!("a member's base is a record")
+        };
         let (mut outer, member) = (self.place(record), self.unit.member(record, index));
         outer.is_punned |= self.types.records[id].is_union;
         if !outer.is_punned {
@@ -185,7 +217,11 @@ impl Lowering<'_, '_> {
         if module.first_fields[record] == 0 && end <= u16::MAX.into() {
             module.first_fields[record] = std::mem::replace(&mut module.next_field, end) as u16;
         }
-        if module.first_fields[record] == 0 { 0 } else { module.first_fields[record] + index as u16 }
+        if module.first_fields[record] == 0 {
+            0
+        } else {
+            module.first_fields[record] + index as u16
+        }
     }
 
     /// Reads a scalar or vector.
@@ -208,8 +244,12 @@ impl Lowering<'_, '_> {
 
     pub fn copy(&mut self, destination: Place, source: Place, size: u64) {
         if size > 0 {
-            let (size, volatile) = (self.b.offset(size as i64), destination.access.volatile || source.access.volatile);
-            let access = Access { volatile, ..Access::aligned(destination.access.align().min(source.access.align())) };
+            let (size, volatile) =
+                (self.b.offset(size as i64), destination.access.volatile || source.access.volatile);
+            let access = Access {
+                volatile,
+                ..Access::aligned(destination.access.align().min(source.access.align()))
+            };
             self.b.memcpy(destination.address, source.address, size, access);
         }
     }

@@ -5,10 +5,17 @@ use passel_sdk::ir::{self, Aggregate, Field, Param, ParamFlags, Signature};
 
 impl Types {
     /// `fixed` is the number of named parameters of a variadic function.
-    pub(super) fn lower_signature(&self, result: Type, parameters: impl Iterator<Item = Type>, fixed: Option<usize>) -> Signature {
+    pub(super) fn lower_signature(
+        &self,
+        result: Type,
+        parameters: impl Iterator<Item = Type>,
+        fixed: Option<usize>,
+    ) -> Signature {
         let mut signature = Signature::default();
         if self.is_aggregate(result) {
-            signature.params.push(Param { flags: ParamFlags::RESULT, ..self.lower_parameter(result) });
+            signature
+                .params
+                .push(Param { flags: ParamFlags::RESULT, ..self.lower_parameter(result) });
         } else if !self.is_void(result) {
             signature.results.push(self.lower_parameter(result));
         }
@@ -19,18 +26,26 @@ impl Types {
 
     /// A transparent union is passed as its first member.
     pub(super) fn as_passed(&self, ty: Type) -> Type {
-        let first = self.record(ty).filter(|record| record.is_transparent).and_then(|record| record.members.first());
-        first.map(|member| member.ty).filter(|&first| !self.is_aggregate(first) && self.size(first) == self.size(ty)).unwrap_or(ty)
+        let first = self
+            .record(ty)
+            .filter(|record| record.is_transparent)
+            .and_then(|record| record.members.first());
+        first
+            .map(|member| member.ty)
+            .filter(|&first| !self.is_aggregate(first) && self.size(first) == self.size(ty))
+            .unwrap_or(ty)
     }
 
     pub(super) fn lower_parameter(&self, ty: Type) -> Param {
         if !self.is_aggregate(ty) {
             let extension = if self.is_signed(ty) { ParamFlags::SEXT } else { ParamFlags::ZEXT };
-            let flags = extension.when(self.is_integer(ty) && self.bits(ty) <= 32) | ParamFlags::RESTRICT.when(ty.has(RESTRICT));
+            let flags = extension.when(self.is_integer(ty) && self.bits(ty) <= 32)
+                | ParamFlags::RESTRICT.when(ty.has(RESTRICT));
             return Param { flags, ..Param::new(self.ir(ty)) };
         }
         let (size, align) = (self.size(ty), self.align(self.plain(ty)));
-        let mut aggregate = Aggregate { size, align, is_complex: self.is_complex(ty), ..Aggregate::default() };
+        let mut aggregate =
+            Aggregate { size, align, is_complex: self.is_complex(ty), ..Aggregate::default() };
         if size <= Aggregate::LARGEST_LISTED {
             self.list_fields(ty, 0, &mut aggregate);
         }
@@ -38,7 +53,11 @@ impl Types {
     }
 
     fn list_fields(&self, ty: Type, offset: u64, out: &mut Aggregate) {
-        let mut repeat = |element: Type, count: u64| (0..count).for_each(|index| self.list_fields(element, offset + index * self.size(element), out));
+        let mut repeat = |element: Type, count: u64| {
+            (0..count).for_each(|index| {
+                self.list_fields(element, offset + index * self.size(element), out)
+            })
+        };
         match self.kind(ty) {
             _ if self.size(ty) == 0 => {}
             TypeKind::Complex(part) => repeat(part, 2),
@@ -50,8 +69,11 @@ impl Types {
                         None => self.list_fields(member.ty, offset + member.offset, out),
                         Some(field) if field.width == 0 => {}
                         Some(field) => {
-                            let bytes = u64::from(field.shift) / 8..(u64::from(field.shift) + u64::from(field.width)).div_ceil(8);
-                            bytes.for_each(|byte| add_field(out, offset + member.offset + byte, ir::Type::I8));
+                            let bytes = u64::from(field.shift) / 8
+                                ..(u64::from(field.shift) + u64::from(field.width)).div_ceil(8);
+                            bytes.for_each(|byte| {
+                                add_field(out, offset + member.offset + byte, ir::Type::I8)
+                            });
                         }
                     }
                 }

@@ -11,7 +11,10 @@ const LONGEST_LISTED_RANGE: u128 = 256;
 impl Lowering<'_, '_> {
     pub fn statement(&mut self, id: StmtId) {
         let statement = &self.unit.stmts[id];
-        if !self.is_reachable && !statement.has_label && !matches!(statement.kind, StmtKind::Defer(_) | StmtKind::Allocate(..)) {
+        if !self.is_reachable
+            && !statement.has_label
+            && !matches!(statement.kind, StmtKind::Defer(_) | StmtKind::Allocate(..))
+        {
             return;
         }
         if !matches!(statement.kind, StmtKind::Block(_)) {
@@ -32,12 +35,17 @@ impl Lowering<'_, '_> {
             }
             StmtKind::Defer(cleanup) => {
                 if let CleanupAction::RestoreStack(local) = self.unit.cleanups[cleanup].action {
-                    let (place, pointer) = (self.local_place(local), self.b.stack_save(self.types.ir(Type::VOID_POINTER)));
+                    let (place, pointer) = (
+                        self.local_place(local),
+                        self.b.stack_save(self.types.ir(Type::VOID_POINTER)),
+                    );
                     self.store(place, pointer);
                 }
                 self.cleanup = cleanup;
             }
-            StmtKind::If(condition, then, otherwise) => self.if_statement(condition, then, otherwise),
+            StmtKind::If(condition, then, otherwise) => {
+                self.if_statement(condition, then, otherwise)
+            }
             StmtKind::Loop(ref whole) => self.loop_statement(whole),
             StmtKind::Switch(ref switch) => self.switch(switch),
             StmtKind::Label(label) => {
@@ -77,7 +85,8 @@ impl Lowering<'_, '_> {
 
     /// Runs the cleanups from the current one out to `until`, which stays in force.
     fn run_cleanups(&mut self, until: CleanupId) {
-        for cleanup in self.unit.cleanup_chain(self.cleanup).take_while(|&cleanup| cleanup != until) {
+        for cleanup in self.unit.cleanup_chain(self.cleanup).take_while(|&cleanup| cleanup != until)
+        {
             match self.unit.cleanups[cleanup].action {
                 _ if !self.is_reachable => return,
                 CleanupAction::Call(call) => self.effect(call),
@@ -99,7 +108,11 @@ impl Lowering<'_, '_> {
 
     /// Ends the current block with a branch on an `i1`, if control can get here.
     pub fn fork(&mut self, truth: Value, if_true: Block, if_false: Block) {
-        if self.is_reachable { self.b.branch(truth, if_true, if_false) } else { self.b.unreachable() };
+        if self.is_reachable {
+            self.b.branch(truth, if_true, if_false)
+        } else {
+            self.b.unreachable()
+        };
     }
 
     fn if_statement(&mut self, condition: ExprId, then: StmtId, otherwise: StmtId) {
@@ -117,9 +130,14 @@ impl Lowering<'_, '_> {
     }
 
     fn loop_statement(&mut self, whole: &Loop) {
-        let condition = whole.condition.filter(|&condition| self.unit.constant(condition).is_none_or(|bits| bits == 0 || self.types.is_float(self.ty(condition))));
+        let condition = whole.condition.filter(|&condition| {
+            self.unit
+                .constant(condition)
+                .is_none_or(|bits| bits == 0 || self.types.is_float(self.ty(condition)))
+        });
         // `do ... while (0)` is no loop, and needs blocks only for its `break` and `continue`.
-        let runs_once = !whole.tests_first && condition.is_some_and(|condition| self.unit.constant(condition) == Some(0));
+        let runs_once = !whole.tests_first
+            && condition.is_some_and(|condition| self.unit.constant(condition) == Some(0));
         let head = if runs_once { Block::NONE } else { self.b.add_block() };
         if !runs_once {
             self.enter(head);
@@ -170,12 +188,19 @@ impl Lowering<'_, '_> {
         let default = switch.default.map_or(exit, |label| self.label_block(label));
         let mut listed = Vec::with_capacity(switch.cases.len());
         for case in &switch.cases {
-            let (target, span) = (self.label_block(case.label), ir::truncate(case.high.wrapping_sub(case.low), format.bits()));
+            let (target, span) = (
+                self.label_block(case.label),
+                ir::truncate(case.high.wrapping_sub(case.low), format.bits()),
+            );
             if span < LONGEST_LISTED_RANGE && format.bits() <= 64 {
                 listed.extend((0..=span).map(|step| (case.low.wrapping_add(step) as u64, target)));
                 continue;
             }
-            let (low, span, next) = (self.b.constant(format, case.low), self.b.constant(format, span), self.b.add_block());
+            let (low, span, next) = (
+                self.b.constant(format, case.low),
+                self.b.constant(format, span),
+                self.b.add_block(),
+            );
             let distance = self.b.sub(value, low);
             let is_within = self.b.icmp(IntCC::Ule, distance, span);
             self.fork(is_within, target, next);
@@ -183,7 +208,13 @@ impl Lowering<'_, '_> {
         }
         match self.b.const_bits(value) {
             _ if listed.is_empty() || !self.is_reachable => self.jump(default, &[]),
-            Some(bits) => self.jump(listed.iter().find(|&&(case, _)| ir::truncate(case.into(), format.bits()) == bits).map_or(default, |&(_, target)| target), &[]),
+            Some(bits) => self.jump(
+                listed
+                    .iter()
+                    .find(|&&(case, _)| ir::truncate(case.into(), format.bits()) == bits)
+                    .map_or(default, |&(_, target)| target),
+                &[],
+            ),
             None => drop(self.b.switch(value, default, &listed)),
         }
         self.start_dead_block();
@@ -193,7 +224,8 @@ impl Lowering<'_, '_> {
 
     fn share_blocks(&mut self, list: List) {
         for pair in list.of(&self.unit.stmt_lists).windows(2) {
-            if let (&StmtKind::Label(first), &StmtKind::Label(second)) = (&self.unit.stmts[pair[0]].kind, &self.unit.stmts[pair[1]].kind)
+            if let (&StmtKind::Label(first), &StmtKind::Label(second)) =
+                (&self.unit.stmts[pair[0]].kind, &self.unit.stmts[pair[1]].kind)
                 && self.module.blocks[second] == Block::NONE
             {
                 self.module.blocks[second] = self.label_block(first);
@@ -204,7 +236,10 @@ impl Lowering<'_, '_> {
     fn return_statement(&mut self, value: ExprId) {
         let mut result = Value::NONE;
         match (value.get(), self.result_address) {
-            (Some(value), Some(address)) => self.value_into(value, Self::untagged(self.object(address, self.types.plain(self.result)))),
+            (Some(value), Some(address)) => self.value_into(
+                value,
+                Self::untagged(self.object(address, self.types.plain(self.result))),
+            ),
             (Some(value), None) => result = self.value(value),
             (None, _) => {}
         }

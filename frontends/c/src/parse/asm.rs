@@ -20,7 +20,9 @@ impl<'a> Parser<'a> {
     pub(super) fn asm_statement(&mut self) -> Result<StmtKind> {
         let loc = self.advance().loc;
         let mut asm = Asm::default();
-        while let Kind::Keyword(keyword @ (Keyword::Volatile | Keyword::Inline | Keyword::Goto)) = self.token.kind {
+        while let Kind::Keyword(keyword @ (Keyword::Volatile | Keyword::Inline | Keyword::Goto)) =
+            self.token.kind
+        {
             if keyword == Keyword::Goto {
                 return self.error(loc, "'asm goto' is not supported");
             }
@@ -44,9 +46,9 @@ impl<'a> Parser<'a> {
         self.expect(Kind::RightParen)?;
         asm.is_volatile |= asm.outputs.is_empty();
         if is_extended {
-            asm.template = self.number_operands(&template, &names, loc)?;
+            asm.template = self.number_operands(&first_dialect(&template), &names, loc)?;
         } else {
-            asm.template = template.chars().flat_map(|letter| "%{|}".contains(letter).then_some('%').into_iter().chain([letter])).collect();
+            asm.template = template.replace('%', "%%");
             asm.clobbers.push("memory".into());
         }
         Ok(StmtKind::Asm(Box::new(asm)))
@@ -57,12 +59,17 @@ impl<'a> Parser<'a> {
     }
 
     /// Parses the outputs or, given how many there are, the inputs.
-    fn asm_operands(&mut self, outputs: Option<usize>, names: &mut Vec<&'a str>) -> Result<Vec<AsmOperand>> {
+    fn asm_operands(
+        &mut self,
+        outputs: Option<usize>,
+        names: &mut Vec<&'a str>,
+    ) -> Result<Vec<AsmOperand>> {
         let mut operands = Vec::new();
         while self.at(Kind::String) || self.at(Kind::LeftBracket) {
             names.push("");
             if self.eat(Kind::LeftBracket) {
-                *names.last_mut().expect("just pushed") = self.names.text(self.expect(Kind::Identifier)?.name);
+                *names.last_mut().expect("just pushed") =
+                    self.names.text(self.expect(Kind::Identifier)?.name);
                 self.expect(Kind::RightBracket)?;
             }
             let loc = self.token.loc;
@@ -71,7 +78,10 @@ impl<'a> Parser<'a> {
                 constraint = index.to_string();
             }
             if constraint.starts_with(['=', '+']) != outputs.is_none() {
-                return self.error(loc, "a constraint starts with '=' or '+' exactly if it is an output's");
+                return self.error(
+                    loc,
+                    "a constraint starts with '=' or '+' exactly if it is an output's",
+                );
             }
             if constraint.parse().is_ok_and(|tied: usize| Some(tied) >= outputs) {
                 return self.error(loc, format!("the constraint \"{constraint}\" names no output"));
@@ -85,16 +95,30 @@ impl<'a> Parser<'a> {
         Ok(operands)
     }
 
-    fn asm_operand(&mut self, mut constraint: String, operand: ExprId, is_output: bool, loc: Loc) -> Result<AsmOperand> {
+    fn asm_operand(
+        &mut self,
+        mut constraint: String,
+        operand: ExprId,
+        is_output: bool,
+        loc: Loc,
+    ) -> Result<AsmOperand> {
         let Some(allowed) = self.allowed_by(&constraint) else {
             return self.error(loc, format!("the constraint \"{constraint}\" is not supported"));
         };
         let (types, ty) = (&self.unit.types, self.ty(operand));
-        let fits_register = !types.is_aggregate(ty) || types.is_array(ty) && !is_output || matches!(types.size(ty), 1 | 2 | 4 | 8);
+        let fits_register = !types.is_aggregate(ty)
+            || types.is_array(ty) && !is_output
+            || matches!(types.size(ty), 1 | 2 | 4 | 8);
         let is_immediate = allowed.immediate && !is_output && self.unit.constant(operand).is_some();
         let in_memory = allowed.memory && !is_immediate && !(allowed.register && fits_register);
         if !in_memory && !fits_register || types.is_void(ty) && !in_memory {
-            return self.error(loc, format!("an operand of type {} does not fit the constraint \"{constraint}\"", self.describe(ty)));
+            return self.error(
+                loc,
+                format!(
+                    "an operand of type {} does not fit the constraint \"{constraint}\"",
+                    self.describe(ty)
+                ),
+            );
         }
         if is_output && !self.is_lvalue(operand) || in_memory && self.bit_field(operand).is_some() {
             return self.error(self.loc(operand), "this asm operand must be an object in memory");
@@ -103,10 +127,13 @@ impl<'a> Parser<'a> {
             && let Some(register) = self.unit.locals[local].machine_register.filter(|_| !in_memory)
         {
             constraint.retain(|letter| "=+&".contains(letter));
-            constraint += &format!("{{{}}}", self.unit.strings[register].text().trim_start_matches('%'));
+            constraint +=
+                &format!("{{{}}}", self.unit.strings[register].text().trim_start_matches('%'));
         }
         let mut value = if is_output || in_memory { operand } else { self.value(operand)? };
-        if let Some(bits) = self.try_bits(value, true).filter(|_| allowed.immediate && !is_output && !in_memory) {
+        if let Some(bits) =
+            self.try_bits(value, true).filter(|_| allowed.immediate && !is_output && !in_memory)
+        {
             value = self.constant(self.ty(value), bits, loc);
         }
         Ok(AsmOperand { constraint, value, in_memory })
@@ -115,13 +142,25 @@ impl<'a> Parser<'a> {
     fn allowed_by(&self, mut constraint: &str) -> Option<Allowed> {
         let mut allowed = Allowed::default();
         while let Some(letter) = constraint.chars().next() {
-            let own = self.unit.types.abi.asm_constraints.iter().filter(|own| constraint.starts_with(own.code.as_str()));
+            let own = self
+                .unit
+                .types
+                .abi
+                .asm_constraints
+                .iter()
+                .filter(|own| constraint.starts_with(own.code.as_str()));
             let own = own.max_by_key(|own| own.code.len());
             match (own.map(|own| own.kind), letter) {
-                (Some(ConstraintKind::REGISTER), _) | (None, 'r' | 'p' | '0'..='9') => allowed.register = true,
-                (Some(ConstraintKind::MEMORY), _) | (None, 'm' | 'o' | 'V' | '<' | '>') => allowed.memory = true,
+                (Some(ConstraintKind::REGISTER), _) | (None, 'r' | 'p' | '0'..='9') => {
+                    allowed.register = true
+                }
+                (Some(ConstraintKind::MEMORY), _) | (None, 'm' | 'o' | 'V' | '<' | '>') => {
+                    allowed.memory = true
+                }
                 (Some(_), _) | (None, 'i' | 'n' | 's' | 'E' | 'F') => allowed.immediate = true,
-                (None, 'g' | 'X') => allowed = Allowed { register: true, memory: true, immediate: true },
+                (None, 'g' | 'X') => {
+                    allowed = Allowed { register: true, memory: true, immediate: true }
+                }
                 (None, '=' | '+' | '&' | '%' | ',' | '?' | '!' | '*' | ' ') => {}
                 (None, _) => return None,
             }
@@ -135,10 +174,16 @@ impl<'a> Parser<'a> {
         let mut numbered = String::new();
         while let Some(percent) = template.find('%') {
             let after = &template[percent + 1..];
-            let skipped = usize::from(after.starts_with(|letter: char| letter == '%' || letter.is_ascii_alphabetic()));
+            let skipped = usize::from(
+                after.starts_with(|letter: char| letter == '%' || letter.is_ascii_alphabetic()),
+            );
             numbered += &template[..percent + 1 + skipped];
             template = &after[skipped..];
-            if let Some((name, rest)) = template.strip_prefix('[').and_then(|rest| rest.split_once(']')).filter(|_| !after.starts_with('%')) {
+            if let Some((name, rest)) = template
+                .strip_prefix('[')
+                .and_then(|rest| rest.split_once(']'))
+                .filter(|_| !after.starts_with('%'))
+            {
                 let Some(index) = names.iter().position(|&known| known == name) else {
                     return self.error(loc, format!("there is no asm operand named '{name}'"));
                 };
@@ -148,4 +193,36 @@ impl<'a> Parser<'a> {
         }
         Ok(numbered + template)
     }
+}
+
+/// Keeps the first of each `{first|second}`, and turns `%{`, `%|` and `%}` into plain text.
+///
+/// Some assemblers use braces themselves, so a pair without `|` is a choice only as a mnemonic's suffix.
+fn first_dialect(mut template: &str) -> String {
+    let mut text = String::new();
+    while let Some(special) = template.find(['%', '{']) {
+        text += &template[..special];
+        let rest = &template[special + 1..];
+        if template[special..].starts_with('%') {
+            if !rest.starts_with(['{', '|', '}']) {
+                text.push('%');
+            }
+            let escaped = usize::from(rest.starts_with(['%', '{', '|', '}']));
+            text += &rest[..escaped];
+            template = &rest[escaped..];
+            continue;
+        }
+        let is_suffix = text.ends_with(|letter: char| letter.is_ascii_alphabetic());
+        match rest.split_once('}').filter(|(choices, _)| is_suffix || choices.contains('|')) {
+            Some((choices, after)) => {
+                text += choices.split('|').next().unwrap_or_default();
+                template = after;
+            }
+            None => {
+                text.push('{');
+                template = rest;
+            }
+        }
+    }
+    text + template
 }

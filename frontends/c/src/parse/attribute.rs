@@ -18,7 +18,8 @@ const MOST_LANES: u64 = 1024;
 impl Parser<'_> {
     #[inline]
     pub(super) fn at_attribute(&self) -> bool {
-        self.at_keyword(Keyword::Attribute) || self.at(Kind::LeftBracket) && self.peek(1).kind == Kind::LeftBracket
+        self.at_keyword(Keyword::Attribute)
+            || self.at(Kind::LeftBracket) && self.peek(1).kind == Kind::LeftBracket
     }
 
     /// attributes = ("__attribute__" "((" list "))" | "[[" list "]]")*
@@ -39,7 +40,11 @@ impl Parser<'_> {
 
     fn attribute_list(&mut self, into: &mut Attributes) -> Result<()> {
         let is_gnu = self.eat_keyword(Keyword::Attribute);
-        let (open, close) = if is_gnu { (Kind::LeftParen, Kind::RightParen) } else { (Kind::LeftBracket, Kind::RightBracket) };
+        let (open, close) = if is_gnu {
+            (Kind::LeftParen, Kind::RightParen)
+        } else {
+            (Kind::LeftBracket, Kind::RightBracket)
+        };
         self.expect(open)?;
         self.expect(open)?;
         loop {
@@ -62,7 +67,8 @@ impl Parser<'_> {
     }
 
     fn attribute(&mut self, name: Token, is_ours: bool, into: &mut Attributes) -> Result<()> {
-        let text = if name.kind == Kind::Keyword(Keyword::Const) { "const" } else { self.text(name.name) };
+        let text =
+            if name.kind == Kind::Keyword(Keyword::Const) { "const" } else { self.text(name.name) };
         let has_operands = self.at(Kind::LeftParen) && self.peek(1).kind != Kind::RightParen;
         match attributes::find(text).filter(|_| is_ours) {
             // With operands, `malloc` only names the deallocator.
@@ -71,7 +77,9 @@ impl Parser<'_> {
             Some(Attribute::Aligned) if has_operands => {
                 into.align = into.align.max(self.parenthesized(Self::alignment)?);
             }
-            Some(Attribute::Aligned) => into.align = into.align.max(self.unit.types.abi.biggest_alignment),
+            Some(Attribute::Aligned) => {
+                into.align = into.align.max(self.unit.types.abi.biggest_alignment)
+            }
             Some(Attribute::Packed) => into.packed = true,
             Some(Attribute::Weak) => into.weak = true,
             Some(Attribute::Weakref) => {
@@ -88,30 +96,48 @@ impl Parser<'_> {
                 let operand = self.string_operand()?;
                 into.visibility = visibility_named(&self.unit.strings[operand].text());
                 if into.visibility.is_none() {
-                    self.report(name.loc, "visibility is \"default\", \"hidden\", \"protected\" or \"internal\"");
+                    self.report(
+                        name.loc,
+                        "visibility is \"default\", \"hidden\", \"protected\" or \"internal\"",
+                    );
                 }
             }
             Some(Attribute::Section) => into.section = Some(self.string_operand()?),
             Some(Attribute::Alias) => into.alias = Some(self.string_operand()?),
             Some(Attribute::Ifunc) => into.resolver = Some(self.string_operand()?),
-            Some(Attribute::Target) => into.target = Some(self.parenthesized(Self::comma_separated_strings)?),
+            Some(Attribute::Target) => {
+                into.target = Some(self.parenthesized(Self::comma_separated_strings)?)
+            }
             Some(Attribute::Constructor) => into.constructor = Some(self.priority(has_operands)?),
             Some(Attribute::Destructor) => into.destructor = Some(self.priority(has_operands)?),
             Some(Attribute::Cleanup) => {
                 let function = self.parenthesized(|this| this.expect(Kind::Identifier))?;
                 match self.scopes.find(function.name) {
-                    Some(Meaning::Global(id)) if self.unit.types.is_function(self.unit.globals[id].ty) => into.cleanup = Some(id),
+                    Some(Meaning::Global(id))
+                        if self.unit.types.is_function(self.unit.globals[id].ty) =>
+                    {
+                        into.cleanup = Some(id)
+                    }
                     _ => self.report(function.loc, "the operand of 'cleanup' must name a function"),
                 }
             }
-            Some(Attribute::Mode) => into.mode = Some((self.parenthesized(|this| this.expect(Kind::Identifier))?.name, name.loc)),
+            Some(Attribute::Mode) => {
+                into.mode =
+                    Some((self.parenthesized(|this| this.expect(Kind::Identifier))?.name, name.loc))
+            }
             Some(Attribute::VectorSize) => {
                 let size = self.parenthesized(Self::constant_expression)?;
                 into.vector_size = Some((size.try_into().unwrap_or(0), name.loc));
             }
             Some(Attribute::Advisory) => {}
-            Some(Attribute::Unsupported) => self.report(name.loc, format!("the attribute '{text}' is not supported")),
-            None => self.warn(Warning::Attributes, name.loc, format!("unknown attribute '{text}' is ignored")),
+            Some(Attribute::Unsupported) => {
+                self.report(name.loc, format!("the attribute '{text}' is not supported"))
+            }
+            None => self.warn(
+                Warning::Attributes,
+                name.loc,
+                format!("unknown attribute '{text}' is ignored"),
+            ),
         }
         if self.at(Kind::LeftParen) {
             self.skip_brackets();
@@ -127,14 +153,20 @@ impl Parser<'_> {
         let joined = self.narrow_string()?;
         while self.eat(Kind::Comma) {
             let next = self.narrow_string()?;
-            self.unit.strings[joined].bytes = format!("{},{}\0", self.unit.strings[joined].text(), self.unit.strings[next].text()).into();
+            self.unit.strings[joined].bytes = format!(
+                "{},{}\0",
+                self.unit.strings[joined].text(),
+                self.unit.strings[next].text()
+            )
+            .into();
         }
         Ok(joined)
     }
 
     fn priority(&mut self, is_given: bool) -> Result<u16> {
         let loc = self.token.loc;
-        let priority = if is_given { self.parenthesized(Self::constant_expression)? } else { u16::MAX.into() };
+        let priority =
+            if is_given { self.parenthesized(Self::constant_expression)? } else { u16::MAX.into() };
         priority.try_into().or_else(|_| self.error(loc, "a priority is from 0 to 65535"))
     }
 
@@ -143,7 +175,10 @@ impl Parser<'_> {
         let loc = self.token.loc;
         match u64::try_from(self.constant_expression()?) {
             Ok(align) if align.count_ones() <= 1 && align <= limits::ALIGNMENT => Ok(align as u32),
-            _ => self.error(loc, format!("an alignment must be a power of two, at most {}", limits::ALIGNMENT)),
+            _ => self.error(
+                loc,
+                format!("an alignment must be a power of two, at most {}", limits::ALIGNMENT),
+            ),
         }
     }
 
@@ -153,7 +188,10 @@ impl Parser<'_> {
         if let Some((mode, loc)) = attributes.mode.take() {
             let mode = attributes::undecorated(self.text(mode));
             let Some(changed) = self.with_mode(ty, mode) else {
-                return self.error(loc, format!("the mode '{mode}' cannot be applied to {}", self.describe(ty)));
+                return self.error(
+                    loc,
+                    format!("the mode '{mode}' cannot be applied to {}", self.describe(ty)),
+                );
             };
             ty = self.unit.types.qualified(changed, ty.qualifiers());
         }
@@ -165,9 +203,15 @@ impl Parser<'_> {
 
     fn with_mode(&mut self, ty: Type, mode: &str) -> Option<Type> {
         if let Some(rest) = mode.strip_prefix('V') {
-            let (lanes, lane_mode) = rest.split_at(rest.find(|letter: char| !letter.is_ascii_digit())?);
-            let lanes = lanes.parse().ok().filter(|&lanes: &u32| lanes.is_power_of_two() && u64::from(lanes) <= MOST_LANES)?;
-            let lane = self.with_mode(ty, lane_mode).filter(|&lane| self.unit.types.real(lane).is_some())?;
+            let (lanes, lane_mode) =
+                rest.split_at(rest.find(|letter: char| !letter.is_ascii_digit())?);
+            let lanes = lanes
+                .parse()
+                .ok()
+                .filter(|&lanes: &u32| lanes.is_power_of_two() && u64::from(lanes) <= MOST_LANES)?;
+            let lane = self
+                .with_mode(ty, lane_mode)
+                .filter(|&lane| self.unit.types.real(lane).is_some())?;
             return Some(self.unit.types.intern(TypeKind::Vector(lane, lanes)));
         }
         let types = &mut self.unit.types;
@@ -180,9 +224,16 @@ impl Parser<'_> {
             "word" | "pointer" | "unwind_word" => types.abi.pointer.size.into(),
             _ => {
                 let (format, class) = mode.split_at_checked(1)?;
-                let formats = [("H", ir::Type::F16), ("S", ir::Type::F32), ("D", ir::Type::F64), ("X", ir::Type::F80), ("T", ir::Type::F128)];
+                let formats = [
+                    ("H", ir::Type::F16),
+                    ("S", ir::Type::F32),
+                    ("D", ir::Type::F64),
+                    ("X", ir::Type::F80),
+                    ("T", ir::Type::F128),
+                ];
                 let (_, format) = formats.into_iter().find(|(letter, _)| *letter == format)?;
-                let floats = [Type::FLOAT16, Type::FLOAT, Type::DOUBLE, Type::LONG_DOUBLE, Type::FLOAT128];
+                let floats =
+                    [Type::FLOAT16, Type::FLOAT, Type::DOUBLE, Type::LONG_DOUBLE, Type::FLOAT128];
                 let float = floats.into_iter().find(|&float| types.ir(float) == format)?;
                 return match class {
                     "F" if types.is_float(ty) => Some(float),
@@ -198,7 +249,9 @@ impl Parser<'_> {
     fn vectorized(&mut self, ty: Type, size: u64, loc: Loc) -> Result<Type> {
         let kind = match self.unit.types.kind(ty) {
             TypeKind::Pointer(target) => TypeKind::Pointer(self.vectorized(target, size, loc)?),
-            TypeKind::Array(element, length) => TypeKind::Array(self.vectorized(element, size, loc)?, length),
+            TypeKind::Array(element, length) => {
+                TypeKind::Array(self.vectorized(element, size, loc)?, length)
+            }
             TypeKind::Function(id) => {
                 let result = self.vectorized(self.unit.types.signatures[id].result, size, loc)?;
                 let old = &self.unit.types.signatures[id];
@@ -207,11 +260,18 @@ impl Parser<'_> {
             }
             _ => {
                 let types = &self.unit.types;
-                let Some(lane) = types.real(ty).filter(|&lane| lane != Type::BOOL && types.ir(lane) != ir::Type::F80) else {
-                    return self.error(loc, format!("there are no vectors of {}", self.describe(ty)));
+                let Some(lane) = types
+                    .real(ty)
+                    .filter(|&lane| lane != Type::BOOL && types.ir(lane) != ir::Type::F80)
+                else {
+                    return self
+                        .error(loc, format!("there are no vectors of {}", self.describe(ty)));
                 };
                 let lanes = size / types.size(lane);
-                if !lanes.is_power_of_two() || lanes * types.size(lane) != size || lanes > MOST_LANES {
+                if !lanes.is_power_of_two()
+                    || lanes * types.size(lane) != size
+                    || lanes > MOST_LANES
+                {
                     return self.error(loc, format!("a vector's size must be its element's times a power of two, up to {MOST_LANES}"));
                 }
                 TypeKind::Vector(lane, lanes as u32)

@@ -3,7 +3,10 @@
 use super::Parser;
 use super::declarator::Declarator;
 use super::specifiers::{Specifiers, Storage};
-use crate::ast::{Cleanup, CleanupAction, Definition, Element, ExprId, ExprKind, Global, GlobalId, InitializerId, Linkage, StmtKind, StringId};
+use crate::ast::{
+    Cleanup, CleanupAction, Definition, Element, ExprId, ExprKind, Global, GlobalId, InitializerId,
+    Linkage, StmtKind, StringId,
+};
 use crate::check::scope::Meaning;
 use crate::diagnostics::Result;
 use crate::names::Name;
@@ -31,7 +34,9 @@ impl Parser<'_> {
         let reason = if self.eat(Kind::Comma) { Some(self.string_literal()?.0) } else { None };
         self.expect(Kind::RightParen)?;
         if !holds {
-            let reason = reason.map(|reason| format!(": {}", self.unit.strings[reason].text())).unwrap_or_default();
+            let reason = reason
+                .map(|reason| format!(": {}", self.unit.strings[reason].text()))
+                .unwrap_or_default();
             self.report(loc, format!("static assertion failed{reason}"));
         }
         self.expect(Kind::Semicolon).map(drop)
@@ -48,14 +53,23 @@ impl Parser<'_> {
         while !(is_first && self.at(Kind::Semicolon)) {
             let mut declarator = self.declarator(&specifiers)?;
             if declarator.name == Name::EMPTY {
-                return Err(self.unexpected(if specifiers.is_implicit { "a declaration" } else { "a name" }));
+                return Err(self.unexpected(if specifiers.is_implicit {
+                    "a declaration"
+                } else {
+                    "a name"
+                }));
             }
             self.warn_if_implicit(&specifiers);
-            let is_old_style = declarator.parameters.as_ref().is_some_and(|list| !list.identifiers.is_empty());
-            if is_first && declarator.parameters.is_some() && (self.at(Kind::LeftBrace) || is_old_style && self.starts_specifiers(self.token)) {
+            let is_old_style =
+                declarator.parameters.as_ref().is_some_and(|list| !list.identifiers.is_empty());
+            if is_first
+                && declarator.parameters.is_some()
+                && (self.at(Kind::LeftBrace) || is_old_style && self.starts_specifiers(self.token))
+            {
                 return self.function_definition(&specifiers, declarator);
             }
-            let asm_label = if self.eat_keyword(Keyword::Asm) { Some(self.string_operand()?) } else { None };
+            let asm_label =
+                if self.eat_keyword(Keyword::Asm) { Some(self.string_operand()?) } else { None };
             self.trailing_attributes(&mut declarator)?;
             for length in self.pending_lengths.split_off(outer_lengths) {
                 self.emit(StmtKind::Expr(length), declarator.loc);
@@ -70,34 +84,54 @@ impl Parser<'_> {
         self.expect(Kind::Semicolon).map(drop)
     }
 
-    fn declare(&mut self, specifiers: &Specifiers, mut declarator: Declarator, asm_label: Option<StringId>) -> Result<()> {
+    fn declare(
+        &mut self,
+        specifiers: &Specifiers,
+        mut declarator: Declarator,
+        asm_label: Option<StringId>,
+    ) -> Result<()> {
         if specifiers.storage == Storage::Typedef {
             return self.declare_typedef(&declarator);
         }
         let loc = declarator.loc;
         // The value that gives an inferred type is parsed before its name is in scope.
-        let inferred = if specifiers.is_inferred { Some(self.inferring_value(&mut declarator)?) } else { None };
+        let inferred = if specifiers.is_inferred {
+            Some(self.inferring_value(&mut declarator)?)
+        } else {
+            None
+        };
         let is_function = self.unit.types.is_function(declarator.ty);
-        let has_linkage = self.scopes.is_file_scope() || is_function || specifiers.storage == Storage::Extern;
+        let has_linkage =
+            self.scopes.is_file_scope() || is_function || specifiers.storage == Storage::Extern;
         if !has_linkage && specifiers.storage != Storage::Static {
             return self.declare_local(specifiers, &declarator, asm_label, inferred);
         }
         if self.unit.types.has_variable_size(declarator.ty) {
             return self.error(loc, "a variable-length array must have automatic storage");
         }
-        let id = if has_linkage { self.declare_linked(specifiers, &declarator)? } else { self.declare_block_static(specifiers, &declarator) };
+        let id = if has_linkage {
+            self.declare_linked(specifiers, &declarator)?
+        } else {
+            self.declare_block_static(specifiers, &declarator)
+        };
         if let Some(label) = asm_label {
             self.unit.globals[id].name = self.unit.strings[label].text();
         }
         if inferred.is_none() && !self.eat(Kind::Equal) {
             let global = &mut self.unit.globals[id];
-            if !is_function && specifiers.storage != Storage::Extern && matches!(global.definition, Definition::None) {
+            if !is_function
+                && specifiers.storage != Storage::Extern
+                && matches!(global.definition, Definition::None)
+            {
                 global.definition = Definition::Tentative;
             }
             return if has_linkage { Ok(()) } else { self.require_complete(declarator.ty, loc) };
         }
         if is_function || has_linkage && !self.scopes.is_file_scope() {
-            return self.error(loc, format!("'{}' cannot be initialized here", self.text(declarator.name)));
+            return self.error(
+                loc,
+                format!("'{}' cannot be initialized here", self.text(declarator.name)),
+            );
         }
         if matches!(self.unit.globals[id].definition, Definition::Object(_)) {
             return self.redefinition(declarator.name, id, loc);
@@ -125,7 +159,8 @@ impl Parser<'_> {
 
     fn inferring_value(&mut self, declarator: &mut Declarator) -> Result<ExprId> {
         if declarator.ty.unqualified() != Type::INT || !self.eat(Kind::Equal) {
-            return self.error(declarator.loc, "an inferred type needs a plain name and an initializer");
+            return self
+                .error(declarator.loc, "an inferred type needs a plain name and an initializer");
         }
         let value = self.assignment_value()?;
         declarator.ty = self.unit.types.qualified(self.ty(value), declarator.ty.qualifiers());
@@ -133,54 +168,97 @@ impl Parser<'_> {
         Ok(value)
     }
 
-    fn initializer_or(&mut self, inferred: Option<ExprId>, ty: Type, loc: Loc) -> Result<(Type, InitializerId)> {
+    fn initializer_or(
+        &mut self,
+        inferred: Option<ExprId>,
+        ty: Type,
+        loc: Loc,
+    ) -> Result<(Type, InitializerId)> {
         match inferred {
-            Some(value) => Ok((ty, self.unit.initializers.push(vec![Element { offset: 0, ty, bit_field: None, value }]))),
+            Some(value) => Ok((
+                ty,
+                self.unit.initializers.push(vec![Element {
+                    offset: 0,
+                    ty,
+                    bit_field: None,
+                    value,
+                }]),
+            )),
             None => self.initializer(ty, loc),
         }
     }
 
     fn declare_typedef(&mut self, declarator: &Declarator) -> Result<()> {
         let ty = self.with_typedef_attributes(declarator.ty, &declarator.attributes);
-        if let (TypeKind::Record(id), true) = (self.unit.types.kind(ty), declarator.attributes.transparent_union) {
+        if let (TypeKind::Record(id), true) =
+            (self.unit.types.kind(ty), declarator.attributes.transparent_union)
+        {
             self.unit.types.records[id].is_transparent = self.unit.types.records[id].is_union;
         }
         match self.scopes.find_here(declarator.name) {
-            Some(Meaning::Typedef(old)) if self.unit.types.compatible(old, ty) => self.scopes.declare(declarator.name, Meaning::Typedef(ty)),
+            Some(Meaning::Typedef(old)) if self.unit.types.compatible(old, ty) => {
+                self.scopes.declare(declarator.name, Meaning::Typedef(ty))
+            }
             _ => self.declare_unique(declarator.name, Meaning::Typedef(ty), declarator.loc),
         }
         Ok(())
     }
 
-    fn declare_block_static(&mut self, specifiers: &Specifiers, declarator: &Declarator) -> GlobalId {
-        let global = Global::new(self.text(declarator.name), declarator.ty, declarator.loc, Linkage::None);
-        let id = self.unit.globals.push(Global { is_thread_local: specifiers.is_thread_local, attributes: declarator.attributes, ..global });
+    fn declare_block_static(
+        &mut self,
+        specifiers: &Specifiers,
+        declarator: &Declarator,
+    ) -> GlobalId {
+        let global =
+            Global::new(self.text(declarator.name), declarator.ty, declarator.loc, Linkage::None);
+        let id = self.unit.globals.push(Global {
+            is_thread_local: specifiers.is_thread_local,
+            attributes: declarator.attributes,
+            ..global
+        });
         self.declare_unique(declarator.name, Meaning::Global(id), declarator.loc);
         id
     }
 
     /// Declares a function or object with linkage, merging it with its earlier declarations.
-    pub(super) fn declare_linked(&mut self, specifiers: &Specifiers, declarator: &Declarator) -> Result<GlobalId> {
+    pub(super) fn declare_linked(
+        &mut self,
+        specifiers: &Specifiers,
+        declarator: &Declarator,
+    ) -> Result<GlobalId> {
         let &Declarator { name, ty, loc, mut attributes, .. } = declarator;
-        let (text, is_function, at_file_scope) = (self.text(name), self.unit.types.is_function(ty), self.scopes.is_file_scope());
-        if matches!(specifiers.storage, Storage::Register) || specifiers.storage == Storage::Auto && !specifiers.is_inferred && at_file_scope {
-            return self.error(loc, format!("'{text}' cannot have this storage class"));
+        let (text, is_function, at_file_scope) =
+            (self.text(name), self.unit.types.is_function(ty), self.scopes.is_file_scope());
+        if matches!(specifiers.storage, Storage::Register)
+            || specifiers.storage == Storage::Auto && !specifiers.is_inferred && at_file_scope
+        {
+            return self.error(loc, format!("'{text}' cannot be 'auto' or 'register' here"));
         }
         let is_static = specifiers.storage == Storage::Static || specifiers.is_constexpr;
         let linkage = if is_static { Linkage::Internal } else { Linkage::External };
         let id = *self.linked.entry(text).or_insert_with(|| {
-            self.unit.globals.push(Global { is_thread_local: specifiers.is_thread_local, ..Global::new(text, ty, loc, linkage) })
+            self.unit.globals.push(Global {
+                is_thread_local: specifiers.is_thread_local,
+                ..Global::new(text, ty, loc, linkage)
+            })
         });
         let old = &self.unit.globals[id];
         let inherits_linkage = is_function || specifiers.storage == Storage::Extern;
         let conflict = if old.is_implicit {
             None
         } else if !self.unit.types.compatible(old.ty, ty) {
-            Some(format!("'{text}' is declared as {}, but was {}", self.describe(ty), self.describe(old.ty)))
-        } else if old.linkage != linkage && (is_static && !old.is_inline_only() || !is_static && !inherits_linkage) {
+            Some(format!(
+                "'{text}' is declared as {}, but was {}",
+                self.describe(ty),
+                self.describe(old.ty)
+            ))
+        } else if old.linkage != linkage
+            && (is_static && !old.is_inline_only() || !is_static && !inherits_linkage)
+        {
             Some(format!("'{text}' is declared both with and without 'static'"))
         } else {
-            (old.is_thread_local != specifiers.is_thread_local).then(|| format!("'{text}' is thread-local in only one declaration"))
+            (old.is_thread_local != specifiers.is_thread_local)
+                .then(|| format!("'{text}' is thread-local in only one declaration"))
         };
         if let Some(message) = conflict {
             let previous = old.loc;
@@ -188,8 +266,13 @@ impl Parser<'_> {
             self.diagnostics.note(previous, "the previous declaration is here");
             return failed;
         }
-        let ty = if old.is_implicit { ty } else { self.unit.types.composite(ty, self.unit.globals[id].ty) };
-        attributes.visibility = attributes.visibility.or(self.pragma_state.visibility.last().copied());
+        let ty = if old.is_implicit {
+            ty
+        } else {
+            self.unit.types.composite(ty, self.unit.globals[id].ty)
+        };
+        attributes.visibility =
+            attributes.visibility.or(self.pragma_state.visibility.last().copied());
         attributes.symbol |= ir::Attributes::INLINE_HINT.when(specifiers.is_inline);
         let global = &mut self.unit.globals[id];
         global.attributes.merge(&attributes);
@@ -198,7 +281,8 @@ impl Parser<'_> {
             global.linkage = Linkage::Internal;
         }
         let uses_gnu_inline = self.dialect.gnu89_inline || global.attributes.gnu_inline;
-        global.needs_external_definition |= at_file_scope && (!specifiers.is_inline || specifiers.storage == Storage::Extern || uses_gnu_inline);
+        global.needs_external_definition |= at_file_scope
+            && (!specifiers.is_inline || specifiers.storage == Storage::Extern || uses_gnu_inline);
         match self.scopes.find_here(name) {
             Some(Meaning::Global(known)) if known == id => {}
             _ => self.declare_unique(name, Meaning::Global(id), loc),
@@ -212,14 +296,22 @@ impl Parser<'_> {
         failed
     }
 
-    fn declare_local(&mut self, specifiers: &Specifiers, declarator: &Declarator, register: Option<StringId>, inferred: Option<ExprId>) -> Result<()> {
+    fn declare_local(
+        &mut self,
+        specifiers: &Specifiers,
+        declarator: &Declarator,
+        register: Option<StringId>,
+        inferred: Option<ExprId>,
+    ) -> Result<()> {
         let &Declarator { name, ty, loc, attributes, .. } = declarator;
         if specifiers.is_thread_local {
-            return self.error(loc, "in a block, a thread-local variable must be 'static' or 'extern'");
+            return self
+                .error(loc, "in a block, a thread-local variable must be 'static' or 'extern'");
         }
         let id = self.new_local(ty);
         let local = &mut self.unit.locals[id];
-        (local.align, local.is_register) = (attributes.align, specifiers.storage == Storage::Register);
+        (local.align, local.is_register) =
+            (attributes.align, specifiers.storage == Storage::Register);
         local.machine_register = register.filter(|_| local.is_register);
         self.declare_unique(name, Meaning::Local(id), loc);
         if self.unit.types.has_variable_size(ty) {
@@ -229,11 +321,17 @@ impl Parser<'_> {
             self.emit(StmtKind::Allocate(id, size), loc);
             if self.eat(Kind::Equal) {
                 if !self.eat(Kind::LeftBrace) || !self.eat(Kind::RightBrace) {
-                    return self.error(loc, "the only initializer for a variable-length array is '{}'");
+                    return self
+                        .error(loc, "the only initializer for a variable-length array is '{}'");
                 }
                 let array = self.local(id, loc);
                 let operands = [self.value(array)?, self.integer(Type::INT, 0, loc), size];
-                let clear = self.intrinsic(crate::ast::Intrinsic::Memory(ir::Opcode::MEMSET), &operands, Type::VOID_POINTER, loc);
+                let clear = self.intrinsic(
+                    crate::ast::Intrinsic::Memory(ir::Opcode::MEMSET),
+                    &operands,
+                    Type::VOID_POINTER,
+                    loc,
+                );
                 self.emit(StmtKind::Expr(clear), loc);
             }
         } else if inferred.is_some() || self.eat(Kind::Equal) {
@@ -244,7 +342,9 @@ impl Parser<'_> {
                 && self.is_read_only(ty)
                 && self.unit.types.is_scalar(ty)
             {
-                let constant = self.try_bits(value, true).map(|bits| self.constant(ty.unqualified(), bits, loc));
+                let constant = self
+                    .try_bits(value, true)
+                    .map(|bits| self.constant(ty.unqualified(), bits, loc));
                 self.unit.locals[id].value = constant;
                 self.unit.locals[id].is_constexpr = specifiers.is_constexpr;
             }
@@ -261,36 +361,57 @@ impl Parser<'_> {
         Ok(())
     }
 
-    pub(super) fn require_no_flexible_initializer(&mut self, ty: Type, initializer: InitializerId) -> Result<()> {
+    pub(super) fn require_no_flexible_initializer(
+        &mut self,
+        ty: Type,
+        initializer: InitializerId,
+    ) -> Result<()> {
         let types = &self.unit.types;
-        let is_beyond = |element: &&Element| element.bit_field.is_none() && element.offset + types.size(element.ty) > types.size(ty);
+        let is_beyond = |element: &&Element| {
+            element.bit_field.is_none() && element.offset + types.size(element.ty) > types.size(ty)
+        };
         match self.unit.initializers[initializer].iter().find(is_beyond) {
-            Some(element) => self.error(self.loc(element.value), "a flexible array member can be initialized only in static storage"),
+            Some(element) => self.error(
+                self.loc(element.value),
+                "a flexible array member can be initialized only in static storage",
+            ),
             None => Ok(()),
         }
     }
 
     fn defer(&mut self, action: CleanupAction, loc: Loc) {
-        self.function.cleanup = self.unit.cleanups.push(Cleanup { outer: self.function.cleanup, action });
+        self.function.cleanup =
+            self.unit.cleanups.push(Cleanup { outer: self.function.cleanup, action });
         self.emit(StmtKind::Defer(self.function.cleanup), loc);
     }
 
     /// Completes tentative definitions, and checks that aliases name something.
     pub(super) fn finish_globals(&mut self) {
-        let is_defined = |global: &Global| !matches!(global.definition, Definition::None) || global.attributes.alias.is_some();
+        let is_defined = |global: &Global| {
+            !matches!(global.definition, Definition::None) || global.attributes.alias.is_some()
+        };
         for id in self.unit.globals.keys() {
             let Global { ty, loc, attributes, .. } = self.unit.globals[id];
-            if let Some(target) = attributes.alias.or(attributes.resolver).filter(|_| !attributes.weakref) {
+            if let Some(target) =
+                attributes.alias.or(attributes.resolver).filter(|_| !attributes.weakref)
+            {
                 let target = self.unit.strings[target].text();
                 let by_c_name = self.linked.get(target.as_str()).map(|&id| &self.unit.globals[id]);
                 let mut candidates = by_c_name.into_iter().chain(self.unit.globals.values());
-                if target == self.unit.globals[id].name || !candidates.any(|global| global.name == target && is_defined(global)) {
-                    self.report(loc, format!("the alias's target '{target}' is not defined in this file"));
+                if target == self.unit.globals[id].name
+                    || !candidates.any(|global| global.name == target && is_defined(global))
+                {
+                    self.report(
+                        loc,
+                        format!("the alias's target '{target}' is not defined in this file"),
+                    );
                 }
             }
             if matches!(self.unit.globals[id].definition, Definition::Tentative) {
                 match self.unit.types.kind(ty) {
-                    TypeKind::Array(element, Length::Unknown) => self.unit.globals[id].ty = self.unit.types.array(element, 1),
+                    TypeKind::Array(element, Length::Unknown) => {
+                        self.unit.globals[id].ty = self.unit.types.array(element, 1)
+                    }
                     _ => drop(self.require_complete(ty, loc)),
                 }
             }
@@ -308,7 +429,11 @@ impl Parser<'_> {
             return Ok(self.add(ExprKind::CompoundLiteral(local, initializer), ty, loc));
         }
         let definition = Definition::Object(Box::new(self.image(ty, initializer)?));
-        let global = Global { definition, initializer: Some(initializer), ..Global::new(Global::LITERAL, ty, loc, Linkage::None) };
+        let global = Global {
+            definition,
+            initializer: Some(initializer),
+            ..Global::new(Global::LITERAL, ty, loc, Linkage::None)
+        };
         let id = self.unit.globals.push(global);
         Ok(self.global(id, loc))
     }

@@ -62,7 +62,10 @@ impl Parser<'_> {
             }
             let specifiers = this.specifiers()?;
             let declarator = this.declarator(&specifiers)?;
-            if declarator.name != Name::EMPTY || specifiers.storage != Storage::None || specifiers.is_inferred {
+            if declarator.name != Name::EMPTY
+                || specifiers.storage != Storage::None
+                || specifiers.is_inferred
+            {
                 return this.error(declarator.loc, "a type name cannot declare anything");
             }
             Ok(this.with_typedef_attributes(declarator.ty, &declarator.attributes))
@@ -79,7 +82,14 @@ impl Parser<'_> {
     /// A declarator that may be abstract.
     pub(super) fn declarator(&mut self, specifiers: &Specifiers) -> Result<Declarator> {
         let (ty, attributes) = (specifiers.ty, specifiers.attributes);
-        let mut declarator = Declarator { name: Name::EMPTY, loc: self.token.loc, ty, attributes, parameters: None, array_qualifiers: 0 };
+        let mut declarator = Declarator {
+            name: Name::EMPTY,
+            loc: self.token.loc,
+            ty,
+            attributes,
+            parameters: None,
+            array_qualifiers: 0,
+        };
         let mut derivations = Derivations::new();
         self.derivations(&mut declarator, &mut derivations)?;
         for derivation in derivations.into_iter().rev() {
@@ -94,7 +104,9 @@ impl Parser<'_> {
                     declarator.array_qualifiers = qualifiers;
                     self.array_type(inner, bound, loc)?
                 }
-                Derivation::Function(parameters) => self.function_type(inner, declarator.parameters.insert(parameters), loc)?,
+                Derivation::Function(parameters) => {
+                    self.function_type(inner, declarator.parameters.insert(parameters), loc)?
+                }
             };
         }
         self.trailing_attributes(&mut declarator)?;
@@ -124,7 +136,9 @@ impl Parser<'_> {
             match self.token.kind {
                 _ if self.at_attribute() => self.attributes(&mut declarator.attributes)?,
                 Kind::LeftBracket => out.push(self.array_suffix()?),
-                Kind::LeftParen => out.push(Derivation::Function(self.parenthesized(|this| this.nested(Self::parameters))?)),
+                Kind::LeftParen => out.push(Derivation::Function(
+                    self.parenthesized(|this| this.nested(Self::parameters))?,
+                )),
                 _ => break,
             }
         }
@@ -172,7 +186,13 @@ impl Parser<'_> {
 
     fn array_type(&mut self, element: Type, bound: Bound, loc: Loc) -> Result<Type> {
         if !self.unit.types.is_complete(element) {
-            return self.error(loc, format!("an array cannot have elements of the incomplete type {}", self.describe(element)));
+            return self.error(
+                loc,
+                format!(
+                    "an array cannot have elements of the incomplete type {}",
+                    self.describe(element)
+                ),
+            );
         }
         let size_t = self.unit.types.size_t;
         let length = match bound {
@@ -182,9 +202,16 @@ impl Parser<'_> {
                 return self.error(self.loc(length), "an array's length must be an integer");
             }
             Bound::Given(length) => match self.try_integer(length) {
-                Some(..0) => return self.error(self.loc(length), "an array's length cannot be negative"),
+                Some(..0) => {
+                    return self.error(self.loc(length), "an array's length cannot be negative");
+                }
                 Some(count) => Length::Fixed(count.try_into().unwrap_or(u64::MAX)),
-                None if self.scopes.is_file_scope() => return self.error(self.loc(length), "at file scope, an array's length must be constant"),
+                None if self.scopes.is_file_scope() => {
+                    return self.error(
+                        self.loc(length),
+                        "at file scope, an array's length must be constant",
+                    );
+                }
                 None => {
                     let local = self.new_local(size_t);
                     let (variable, length) = (self.local(local, loc), self.convert(length, size_t));
@@ -205,8 +232,17 @@ impl Parser<'_> {
         if self.unit.types.is_array(result) || self.unit.types.is_function(result) {
             return self.error(loc, format!("a function cannot return {}", self.describe(result)));
         }
-        let parameters = list.locals.iter().map(|&local| self.unit.locals[local].ty.without(!ATOMIC & 15)).collect();
-        let signature = Signature { result: result.unqualified(), parameters, is_variadic: list.is_variadic, has_prototype: list.has_prototype };
+        let parameters = list
+            .locals
+            .iter()
+            .map(|&local| self.unit.locals[local].ty.without(!ATOMIC & 15))
+            .collect();
+        let signature = Signature {
+            result: result.unqualified(),
+            parameters,
+            is_variadic: list.is_variadic,
+            has_prototype: list.has_prototype,
+        };
         Ok(self.unit.types.function(signature))
     }
 
@@ -217,7 +253,10 @@ impl Parser<'_> {
             list.has_prototype = self.dialect.standard >= Standard::C23;
             return Ok(list);
         }
-        if self.at(Kind::Identifier) && !self.starts_type(self.token) && matches!(self.peek(1).kind, Kind::Comma | Kind::RightParen) {
+        if self.at(Kind::Identifier)
+            && !self.starts_type(self.token)
+            && matches!(self.peek(1).kind, Kind::Comma | Kind::RightParen)
+        {
             list.identifiers.push(self.advance());
             while self.eat(Kind::Comma) {
                 list.identifiers.push(self.expect(Kind::Identifier)?);
@@ -238,7 +277,9 @@ impl Parser<'_> {
                 return Err(self.unexpected("a parameter's type"));
             }
             let declarator = self.declarator(&specifiers)?;
-            let is_sole_void = self.unit.types.is_void(declarator.ty) && declarator.name == Name::EMPTY && list.locals.is_empty();
+            let is_sole_void = self.unit.types.is_void(declarator.ty)
+                && declarator.name == Name::EMPTY
+                && list.locals.is_empty();
             if is_sole_void && self.at(Kind::RightParen) {
                 break;
             }
@@ -252,16 +293,26 @@ impl Parser<'_> {
         Ok(list)
     }
 
-    pub(super) fn declare_parameter(&mut self, specifiers: &Specifiers, declarator: &Declarator) -> Result<LocalId> {
-        if !matches!(specifiers.storage, Storage::None | Storage::Register) || specifiers.is_inferred {
-            return self.error(specifiers.loc, "the only storage class for a parameter is 'register'");
+    pub(super) fn declare_parameter(
+        &mut self,
+        specifiers: &Specifiers,
+        declarator: &Declarator,
+    ) -> Result<LocalId> {
+        if !matches!(specifiers.storage, Storage::None | Storage::Register)
+            || specifiers.is_inferred
+        {
+            return self
+                .error(specifiers.loc, "the only storage class for a parameter is 'register'");
         }
         self.warn_if_implicit(specifiers);
         let types = &mut self.unit.types;
         let ty = match types.kind(declarator.ty) {
             TypeKind::Array(element, _) => types.pointer(element),
             TypeKind::Function(_) => types.pointer(declarator.ty),
-            TypeKind::Void => return self.error(declarator.loc, "'void' must be the only parameter, and have no name"),
+            TypeKind::Void => {
+                return self
+                    .error(declarator.loc, "'void' must be the only parameter, and have no name");
+            }
             _ => declarator.ty,
         };
         let ty = types.qualified(ty, declarator.array_qualifiers);

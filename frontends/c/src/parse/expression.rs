@@ -63,7 +63,8 @@ impl Parser<'_> {
         if self.unit.exprs[expression].depth <= limits::EXPRESSION_DEPTH {
             return Ok(());
         }
-        let message = format!("an expression is more than {} operations deep", limits::EXPRESSION_DEPTH);
+        let message =
+            format!("an expression is more than {} operations deep", limits::EXPRESSION_DEPTH);
         Err(self.diagnostics.fatal(self.token.loc, message))
     }
 
@@ -97,7 +98,9 @@ impl Parser<'_> {
         let (condition, second) = (self.value(condition)?, self.value(second)?);
         match first {
             Some(first) => self.conditional(condition, first, second, loc),
-            None => self.with_bound(condition, |this, condition| this.conditional(condition, condition, second, loc)),
+            None => self.with_bound(condition, |this, condition| {
+                this.conditional(condition, condition, second, loc)
+            }),
         }
     }
 
@@ -125,20 +128,31 @@ impl Parser<'_> {
     fn unary_expression(&mut self) -> Result<ExprId> {
         let (kind, loc) = (self.token.kind, self.token.loc);
         match kind {
-            Kind::LeftParen if self.at_parenthesized_type() => self.with_lengths(Self::cast_expression),
+            Kind::LeftParen if self.at_parenthesized_type() => {
+                self.with_lengths(Self::cast_expression)
+            }
             Kind::Plus | Kind::Minus | Kind::Tilde | Kind::Bang | Kind::Star => {
                 self.advance();
                 let operand = self.operand()?;
                 let operand = self.value(operand)?;
-                if kind == Kind::Star { self.dereference(operand, loc) } else { self.unary(kind, operand, loc) }
+                if kind == Kind::Star {
+                    self.dereference(operand, loc)
+                } else {
+                    self.unary(kind, operand, loc)
+                }
             }
-            Kind::Amp | Kind::PlusPlus | Kind::MinusMinus | Kind::Keyword(Keyword::Real | Keyword::Imag | Keyword::Extension) => {
+            Kind::Amp
+            | Kind::PlusPlus
+            | Kind::MinusMinus
+            | Kind::Keyword(Keyword::Real | Keyword::Imag | Keyword::Extension) => {
                 self.advance();
                 let operand = self.operand()?;
                 match kind {
                     Kind::Amp => self.address_of(operand, loc),
                     Kind::Keyword(Keyword::Extension) => Ok(operand),
-                    Kind::Keyword(part) => self.complex_part(operand, u8::from(part == Keyword::Imag), loc),
+                    Kind::Keyword(part) => {
+                        self.complex_part(operand, u8::from(part == Keyword::Imag), loc)
+                    }
                     _ => self.increment(kind, operand, false, loc),
                 }
             }
@@ -155,7 +169,10 @@ impl Parser<'_> {
     }
 
     /// Parses an expression with a type name in it, and evaluates that type's array lengths first.
-    pub fn with_lengths(&mut self, parse: impl FnOnce(&mut Self) -> Result<ExprId>) -> Result<ExprId> {
+    pub fn with_lengths(
+        &mut self,
+        parse: impl FnOnce(&mut Self) -> Result<ExprId>,
+    ) -> Result<ExprId> {
         let outer = self.pending_lengths.len();
         let mut result = parse(self)?;
         if self.pending_lengths.len() == outer {
@@ -199,7 +216,10 @@ impl Parser<'_> {
         let ty = operand.map_or(ty, |operand| self.ty(operand));
         let lengths = self.pending_lengths.split_off(outer);
         if operand.is_some_and(|operand| self.bit_field(operand).is_some()) {
-            return self.error(loc, format!("{} cannot be applied to a bit-field", keyword.describe(self.names)));
+            return self.error(
+                loc,
+                format!("{} cannot be applied to a bit-field", keyword.describe(self.names)),
+            );
         }
         let types = &self.unit.types;
         if keyword.kind == Kind::Keyword(Keyword::Alignof) {
@@ -213,7 +233,8 @@ impl Parser<'_> {
             return Ok(size);
         }
         let evaluated = lengths.into_iter().chain(operand).rev();
-        Ok(evaluated.fold(size, |rest, first| self.add(ExprKind::Comma(first, rest), self.ty(size), loc)))
+        Ok(evaluated
+            .fold(size, |rest, first| self.add(ExprKind::Comma(first, rest), self.ty(size), loc)))
     }
 
     /// postfix = primary ("[" expression "]" | "(" arguments ")" | "." name | "->" name | "++" | "--")*
@@ -234,7 +255,8 @@ impl Parser<'_> {
                 Kind::Dot | Kind::Arrow => {
                     self.advance();
                     let name = self.expect(Kind::Identifier)?;
-                    let record = if kind == Kind::Arrow { self.pointed_to(left, loc)? } else { left };
+                    let record =
+                        if kind == Kind::Arrow { self.pointed_to(left, loc)? } else { left };
                     self.member(record, name.name, name.loc)?
                 }
                 Kind::PlusPlus | Kind::MinusMinus => {

@@ -13,7 +13,11 @@ use crate::types::Type;
 
 impl Parser<'_> {
     /// function-definition = specifiers declarator declaration* compound-statement
-    pub(super) fn function_definition(&mut self, specifiers: &Specifiers, mut declarator: Declarator) -> Result<()> {
+    pub(super) fn function_definition(
+        &mut self,
+        specifiers: &Specifiers,
+        mut declarator: Declarator,
+    ) -> Result<()> {
         let (name, loc) = (declarator.name, declarator.loc);
         if !self.scopes.is_file_scope() {
             return self.error(loc, "nested functions are not supported");
@@ -25,7 +29,8 @@ impl Parser<'_> {
         // An old-style definition takes on the prototype that came before it.
         if let Some(&old) = self.linked.get(self.text(name)) {
             let (types, old) = (&self.unit.types, &self.unit.globals[old]);
-            if let (Some(new), Some(previous)) = (types.signature(declarator.ty), types.signature(old.ty))
+            if let (Some(new), Some(previous)) =
+                (types.signature(declarator.ty), types.signature(old.ty))
                 && !new.has_prototype
                 && !old.is_implicit
                 && previous.parameters.len() == list.identifiers.len()
@@ -41,7 +46,8 @@ impl Parser<'_> {
         }
         global.loc = loc;
         let uses_gnu_inline = self.dialect.gnu89_inline || global.attributes.gnu_inline;
-        let is_extern_inline = uses_gnu_inline && specifiers.is_inline && specifiers.storage == Storage::Extern;
+        let is_extern_inline =
+            uses_gnu_inline && specifiers.is_inline && specifiers.storage == Storage::Extern;
 
         self.function = FunctionState { current: Some((id, name)), ..FunctionState::default() };
         let body = self.function_body(id, *list, is_extern_inline, loc);
@@ -50,14 +56,24 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn function_body(&mut self, id: GlobalId, list: Parameters, is_extern_inline: bool, loc: Loc) -> Result<Body> {
+    fn function_body(
+        &mut self,
+        id: GlobalId,
+        list: Parameters,
+        is_extern_inline: bool,
+        loc: Loc,
+    ) -> Result<Body> {
         let result = self.result_type();
         if !self.unit.types.is_void(result) {
             self.require_complete(result, loc)?;
         }
         let start = self.open_statements.len();
         self.scopes.reenter(&list.scope);
-        let parameters = if list.identifiers.is_empty() { list.locals.clone() } else { self.old_style_parameters(id, &list)? };
+        let parameters = if list.identifiers.is_empty() {
+            list.locals.clone()
+        } else {
+            self.old_style_parameters(id, &list)?
+        };
         for &parameter in &parameters {
             self.require_complete(self.unit.locals[parameter].ty, loc)?;
         }
@@ -77,12 +93,19 @@ impl Parser<'_> {
     }
 
     pub(super) fn result_type(&self) -> Type {
-        let signature = self.function.current.and_then(|(id, _)| self.unit.types.signature(self.unit.globals[id].ty));
+        let signature = self
+            .function
+            .current
+            .and_then(|(id, _)| self.unit.types.signature(self.unit.globals[id].ty));
         signature.map_or(Type::VOID, |signature| signature.result)
     }
 
     /// Parses the declarations of an identifier list, and returns the variables in which the arguments arrive.
-    fn old_style_parameters(&mut self, function: GlobalId, list: &Parameters) -> Result<Vec<LocalId>> {
+    fn old_style_parameters(
+        &mut self,
+        function: GlobalId,
+        list: &Parameters,
+    ) -> Result<Vec<LocalId>> {
         while !self.at(Kind::LeftBrace) {
             let specifiers = self.specifiers()?;
             loop {
@@ -91,7 +114,10 @@ impl Parser<'_> {
                     return Err(self.unexpected("a parameter's declaration or '{'"));
                 }
                 if !list.identifiers.iter().any(|token| token.name == declarator.name) {
-                    return self.error(declarator.loc, format!("there is no parameter '{}'", self.text(declarator.name)));
+                    return self.error(
+                        declarator.loc,
+                        format!("there is no parameter '{}'", self.text(declarator.name)),
+                    );
                 }
                 self.declare_parameter(&specifiers, &declarator)?;
                 if !self.eat(Kind::Comma) {
@@ -108,20 +134,29 @@ impl Parser<'_> {
                 continue;
             };
             let (types, ty) = (&self.unit.types, self.unit.locals[declared].ty);
-            let prototype = types.signature(self.unit.globals[function].ty).and_then(|signature| signature.parameters.get(index));
+            let prototype = types
+                .signature(self.unit.globals[function].ty)
+                .and_then(|signature| signature.parameters.get(index));
             let passed = prototype.copied().unwrap_or(types.argument_promoted(ty));
-            if types.compatible_unqualified(passed, ty) || types.is_pointer(passed) && types.is_pointer(ty) {
+            if types.compatible_unqualified(passed, ty)
+                || types.is_pointer(passed) && types.is_pointer(ty)
+            {
                 incoming.push(declared);
                 continue;
             }
             if !types.compatible(passed, types.argument_promoted(ty)) {
-                return self.error(token.loc, format!("parameter '{}' does not match the prototype", self.text(token.name)));
+                return self.error(
+                    token.loc,
+                    format!("parameter '{}' does not match the prototype", self.text(token.name)),
+                );
             }
             incoming.push(self.new_local(passed));
-            let (target, argument) = (self.local(declared, token.loc), self.local(incoming[index], token.loc));
+            let (target, argument) =
+                (self.local(declared, token.loc), self.local(incoming[index], token.loc));
             let argument = self.value(argument)?;
             let argument = self.convert(argument, ty);
-            let assignment = self.add(ExprKind::Assign(target, argument), ty.unqualified(), token.loc);
+            let assignment =
+                self.add(ExprKind::Assign(target, argument), ty.unqualified(), token.loc);
             self.emit(StmtKind::Expr(assignment), token.loc);
         }
         Ok(incoming)
@@ -143,7 +178,10 @@ impl Parser<'_> {
 
     pub(super) fn check_jump(&mut self, from: CleanupId, to: CleanupId, loc: Loc) {
         if to != CleanupId::NONE && !self.unit.cleanup_chain(from).any(|cleanup| cleanup == to) {
-            self.report(loc, "a jump cannot enter the scope of a variable-length array or a cleanup");
+            self.report(
+                loc,
+                "a jump cannot enter the scope of a variable-length array or a cleanup",
+            );
         }
     }
 }

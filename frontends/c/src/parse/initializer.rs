@@ -71,22 +71,37 @@ impl Parser<'_> {
     }
 
     fn has_subobjects(&self, ty: Type) -> bool {
-        matches!(self.unit.types.kind(ty), TypeKind::Array(..) | TypeKind::Record(_) | TypeKind::Vector(..))
+        matches!(
+            self.unit.types.kind(ty),
+            TypeKind::Array(..) | TypeKind::Record(_) | TypeKind::Vector(..)
+        )
     }
 
     /// The subobject that a level has come to, past any unnamed bit-fields. A scalar in braces is its own.
     fn current(&self, level: &mut Level) -> Option<Subobject> {
         let (types, Subobject { ty, offset, .. }) = (&self.unit.types, level.aggregate);
-        let element = |ty: Type| Subobject { ty, offset: offset.saturating_add(level.next.saturating_mul(types.size(ty))), bit_field: None };
+        let element = |ty: Type| Subobject {
+            ty,
+            offset: offset.saturating_add(level.next.saturating_mul(types.size(ty))),
+            bit_field: None,
+        };
         match types.kind(ty) {
-            TypeKind::Array(ty, Length::Fixed(length)) => (level.next < length).then(|| element(ty)),
+            TypeKind::Array(ty, Length::Fixed(length)) => {
+                (level.next < length).then(|| element(ty))
+            }
             TypeKind::Array(ty, _) => Some(element(ty)),
             TypeKind::Vector(ty, lanes) => (level.next < lanes.into()).then(|| element(ty)),
             TypeKind::Record(id) => {
-                let members = types.records[id].members.iter().enumerate().skip(level.next as usize);
-                let (index, member) = { members }.find(|(_, member)| member.name != Name::EMPTY || member.bit_field.is_none())?;
+                let members =
+                    types.records[id].members.iter().enumerate().skip(level.next as usize);
+                let (index, member) = { members }
+                    .find(|(_, member)| member.name != Name::EMPTY || member.bit_field.is_none())?;
                 level.next = index as u64;
-                Some(Subobject { ty: member.ty, offset: offset + member.offset, bit_field: member.bit_field })
+                Some(Subobject {
+                    ty: member.ty,
+                    offset: offset + member.offset,
+                    bit_field: member.bit_field,
+                })
             }
             _ => (level.next == 0).then_some(level.aggregate),
         }
@@ -122,11 +137,18 @@ impl Parser<'_> {
             if let Some(target) = target.filter(|_| self.at(Kind::LeftBrace)) {
                 self.nested(|this| this.braced(target, out))?;
             } else if self.at(Kind::LeftBrace) {
-                self.warn(Warning::ExcessInitializers, self.token.loc, "excess elements in the initializer");
+                self.warn(
+                    Warning::ExcessInitializers,
+                    self.token.loc,
+                    "excess elements in the initializer",
+                );
                 self.skip_brackets();
             } else {
                 let value = self.assignment()?;
-                let is_whole = levels.len() == 1 && levels[0].next == 0 && self.has_subobjects(object.ty) && self.unit.types.record(object.ty).is_none();
+                let is_whole = levels.len() == 1
+                    && levels[0].next == 0
+                    && self.has_subobjects(object.ty)
+                    && self.unit.types.record(object.ty).is_none();
                 if is_whole && self.initializes_whole(object.ty, value) {
                     length = self.store(object, value, out)?;
                     levels[0] = Level { aggregate: Subobject { ty: Type::INT, ..object }, next: 1 };
@@ -148,7 +170,12 @@ impl Parser<'_> {
     }
 
     /// Stores a value in the first subobject from here on that it can initialize.
-    fn place_value(&mut self, levels: &mut Levels, value: ExprId, out: &mut Elements) -> Result<()> {
+    fn place_value(
+        &mut self,
+        levels: &mut Levels,
+        value: ExprId,
+        out: &mut Elements,
+    ) -> Result<()> {
         while let Some(target) = self.next_subobject(levels) {
             if !self.has_subobjects(target.ty) || self.initializes_whole(target.ty, value) {
                 return self.store(target, value, out).map(drop);
@@ -159,7 +186,11 @@ impl Parser<'_> {
             }
             levels.push(inner);
         }
-        self.warn(Warning::ExcessInitializers, self.loc(value), "excess elements in the initializer");
+        self.warn(
+            Warning::ExcessInitializers,
+            self.loc(value),
+            "excess elements in the initializer",
+        );
         Ok(())
     }
 
@@ -169,8 +200,12 @@ impl Parser<'_> {
             (TypeKind::Array(element, _), TypeKind::Array(unit, _), ExprKind::String(_)) => {
                 types.is_integer(element) && types.size(element) == types.size(unit)
             }
-            (TypeKind::Array(..), _, ExprKind::CompoundLiteral(..)) => types.compatible_unqualified(ty, self.ty(value)),
-            (TypeKind::Array(..), _, ExprKind::Global(id)) if self.unit.globals[id].name == crate::ast::Global::LITERAL => {
+            (TypeKind::Array(..), _, ExprKind::CompoundLiteral(..)) => {
+                types.compatible_unqualified(ty, self.ty(value))
+            }
+            (TypeKind::Array(..), _, ExprKind::Global(id))
+                if self.unit.globals[id].name == crate::ast::Global::LITERAL =>
+            {
                 types.compatible_unqualified(ty, self.ty(value))
             }
             (TypeKind::Vector(..), TypeKind::Vector(..), _) => true,
@@ -185,11 +220,21 @@ impl Parser<'_> {
         let mut length = 0;
         let value = if let TypeKind::Array(element, own_length) = self.unit.types.kind(ty) {
             if !self.initializes_whole(ty, value) {
-                return self.error(loc, format!("an array of type {} needs braces or a fitting string as its initializer", self.describe(ty)));
+                return self.error(
+                    loc,
+                    format!(
+                        "an array of type {} needs braces or a fitting string as its initializer",
+                        self.describe(ty)
+                    ),
+                );
             }
             length = self.unit.types.size(self.ty(value)) / self.unit.types.size(element).max(1);
             match own_length {
-                Length::Fixed(room) if length > room + 1 => self.warn(Warning::ExcessInitializers, loc, "this string is too long for its array"),
+                Length::Fixed(room) if length > room + 1 => self.warn(
+                    Warning::ExcessInitializers,
+                    loc,
+                    "this string is too long for its array",
+                ),
                 Length::Fixed(_) => {}
                 _ => ty = self.unit.types.array(element, length),
             }
@@ -215,12 +260,20 @@ impl Parser<'_> {
         let types = &self.unit.types;
         if object.offset < out.end && self.has_subobjects(object.ty) {
             let range = object.offset..object.offset.saturating_add(types.size(object.ty));
-            out.list.retain(|element| !range.contains(&element.offset) || element.offset + types.size(element.ty) > range.end && element.bit_field.is_none());
+            out.list.retain(|element| {
+                !range.contains(&element.offset)
+                    || element.offset + types.size(element.ty) > range.end
+                        && element.bit_field.is_none()
+            });
         }
     }
 
     /// designation = ("[" constant ("..." constant)? "]" | "." name)+ "=" | name ":"
-    fn designation(&mut self, levels: &mut Levels, out: &mut Elements) -> Result<SmallVec<[Range; 1]>> {
+    fn designation(
+        &mut self,
+        levels: &mut Levels,
+        out: &mut Elements,
+    ) -> Result<SmallVec<[Range; 1]>> {
         let mut ranges = SmallVec::new();
         let is_obsolete_form = self.at(Kind::Identifier) && self.peek(1).kind == Kind::Colon;
         if !is_obsolete_form && !matches!(self.token.kind, Kind::Dot | Kind::LeftBracket) {
@@ -256,13 +309,25 @@ impl Parser<'_> {
         let (element, length) = match self.unit.types.kind(levels[level].aggregate.ty) {
             TypeKind::Array(element, Length::Fixed(length)) => (element, length),
             TypeKind::Array(element, _) => (element, self.unit.types.largest_object()),
-            _ => return self.error(loc, format!("an index cannot designate part of {}", self.describe(levels[level].aggregate.ty))),
+            _ => {
+                return self.error(
+                    loc,
+                    format!(
+                        "an index cannot designate part of {}",
+                        self.describe(levels[level].aggregate.ty)
+                    ),
+                );
+            }
         };
         if first < 0 || last < first || last >= length.into() {
             return self.error(loc, "this index is outside the array");
         }
         levels[level].next = first as u64;
-        Ok((last > first).then(|| Range { level, copies: (last - first) as u64, stride: self.unit.types.size(element) }))
+        Ok((last > first).then(|| Range {
+            level,
+            copies: (last - first) as u64,
+            stride: self.unit.types.size(element),
+        }))
     }
 
     fn member_designator(&mut self, levels: &mut Levels, out: &mut Elements) -> Result<()> {
@@ -284,23 +349,47 @@ impl Parser<'_> {
     }
 
     /// Copies the elements from `first_new` on over each range, and moves to the ranges' ends.
-    fn repeat(&mut self, ranges: &[Range], first_new: usize, levels: &mut Levels, out: &mut Elements) -> Result<()> {
+    fn repeat(
+        &mut self,
+        ranges: &[Range],
+        first_new: usize,
+        levels: &mut Levels,
+        out: &mut Elements,
+    ) -> Result<()> {
         for range in ranges.iter().rev() {
             let originals = first_new.min(out.list.len())..out.list.len();
-            if range.copies.saturating_mul(originals.len() as u64) > limits::INITIALIZER_ELEMENTS.saturating_sub(out.list.len()) as u64 {
-                return self.error(self.token.loc, format!("an initializer has more than {} elements", limits::INITIALIZER_ELEMENTS));
+            if range.copies.saturating_mul(originals.len() as u64)
+                > limits::INITIALIZER_ELEMENTS.saturating_sub(out.list.len()) as u64
+            {
+                return self.error(
+                    self.token.loc,
+                    format!(
+                        "an initializer has more than {} elements",
+                        limits::INITIALIZER_ELEMENTS
+                    ),
+                );
             }
             self.evaluate_once(&mut out.list[originals.clone()]);
             for copy in (1..=range.copies).take_while(|_| !originals.is_empty()) {
                 for index in originals.clone() {
                     let original = out.list[index];
-                    let value = if let ExprKind::Assign(kept, _) = self.kind(original.value) { self.value(kept)? } else { original.value };
-                    out.list.push(Element { offset: original.offset + copy * range.stride, value, ..original });
+                    let value = if let ExprKind::Assign(kept, _) = self.kind(original.value) {
+                        self.value(kept)?
+                    } else {
+                        original.value
+                    };
+                    out.list.push(Element {
+                        offset: original.offset + copy * range.stride,
+                        value,
+                        ..original
+                    });
                 }
             }
             let moved = range.copies.saturating_mul(range.stride);
             out.end = out.end.saturating_add(moved);
-            if let Some((level, inner)) = levels.get_mut(range.level..).and_then(<[Level]>::split_first_mut) {
+            if let Some((level, inner)) =
+                levels.get_mut(range.level..).and_then(<[Level]>::split_first_mut)
+            {
                 level.next += range.copies;
                 inner.iter_mut().for_each(|level| level.aggregate.offset += moved);
             }
@@ -312,10 +401,14 @@ impl Parser<'_> {
     fn evaluate_once(&mut self, elements: &mut [Element]) {
         for element in elements {
             let expr = self.unit.exprs[element.value];
-            if expr.has_effects && !matches!(expr.kind, ExprKind::CompoundLiteral(..)) && self.evaluate(element.value, true).is_none() {
+            if expr.has_effects
+                && !matches!(expr.kind, ExprKind::CompoundLiteral(..))
+                && self.evaluate(element.value, true).is_none()
+            {
                 let temporary = self.new_local(expr.ty);
                 let temporary = self.local(temporary, expr.loc);
-                element.value = self.add(ExprKind::Assign(temporary, element.value), expr.ty, expr.loc);
+                element.value =
+                    self.add(ExprKind::Assign(temporary, element.value), expr.ty, expr.loc);
             }
         }
     }

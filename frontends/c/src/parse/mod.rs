@@ -74,7 +74,11 @@ pub struct FunctionState {
     switch: Option<statement::OpenSwitch>,
 }
 
-pub fn translation_unit(preprocessor: &mut Preprocessor, dialect: &Dialect, abi: &'static CAbi) -> Result<Unit> {
+pub fn translation_unit(
+    preprocessor: &mut Preprocessor,
+    dialect: &Dialect,
+    abi: &'static CAbi,
+) -> Result<Unit> {
     let mut parser = Parser {
         tokens: &preprocessor.tokens,
         position: 0,
@@ -156,14 +160,20 @@ impl<'a> Parser<'a> {
 
     #[cold]
     fn missing(&mut self, kind: Kind) -> Failed {
-        self.unexpected(&if kind == Kind::Identifier { "an identifier".into() } else { format!("'{}'", kind.punctuation()) })
+        self.unexpected(&if kind == Kind::Identifier {
+            "an identifier".into()
+        } else {
+            format!("'{}'", kind.punctuation())
+        })
     }
 
     #[cold]
     fn unexpected(&mut self, wanted: &str) -> Failed {
         let found = self.token.describe(self.names);
         let message = match (self.token.kind, self.names.bytes(self.token.name)) {
-            (Kind::Stray, [.., quote @ (b'"' | b'\'')]) => format!("missing terminating {} character", *quote as char),
+            (Kind::Stray, [.., quote @ (b'"' | b'\'')]) => {
+                format!("missing terminating {} character", *quote as char)
+            }
             (Kind::Stray, bytes) => format!("stray '{}' in the program", bytes.escape_ascii()),
             _ => format!("expected {wanted} before {found}"),
         };
@@ -208,12 +218,14 @@ impl<'a> Parser<'a> {
 
     #[cold]
     fn too_deep(&mut self) -> Failed {
-        self.diagnostics.fatal(self.token.loc, format!("nesting is deeper than {} levels", limits::NESTING))
+        self.diagnostics
+            .fatal(self.token.loc, format!("nesting is deeper than {} levels", limits::NESTING))
     }
 
     /// Parses a statement or declaration, and after an error skips it. Fails only if the compile must stop.
     fn recovering(&mut self, parse: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        let (start, scope_depth, statements) = (self.position, self.scopes.depth(), self.open_statements.len());
+        let (start, scope_depth, statements) =
+            (self.position, self.scopes.depth(), self.open_statements.len());
         if parse(self).is_ok() {
             return Ok(());
         }
@@ -241,8 +253,12 @@ impl<'a> Parser<'a> {
                 _ => self.seek(self.position + 1),
             }
             let goes_on = matches!(self.token.kind, Kind::Keyword(Keyword::Else))
-                || kind == Kind::LeftBrace && self.tokens[self.position].flags & Token::LINE_START == 0;
-            if matches!(kind, Kind::Semicolon | Kind::LeftBrace | Kind::RightBrace) && self.position >= failure && !goes_on {
+                || kind == Kind::LeftBrace
+                    && self.tokens[self.position].flags & Token::LINE_START == 0;
+            if matches!(kind, Kind::Semicolon | Kind::LeftBrace | Kind::RightBrace)
+                && self.position >= failure
+                && !goes_on
+            {
                 return Ok(());
             }
         }

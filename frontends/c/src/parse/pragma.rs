@@ -37,8 +37,12 @@ impl Parser<'_> {
     }
 
     fn obey(&mut self, pragma: &Pragma) {
-        let words = pragma.tokens.iter().filter(|token| !matches!(token.kind, Kind::LeftParen | Kind::RightParen | Kind::Comma));
-        let words: Vec<&str> = words.map(|token| str::from_utf8(token.spelling(self.names)).unwrap_or_default()).collect();
+        let words = pragma.tokens.iter().filter(|token| {
+            !matches!(token.kind, Kind::LeftParen | Kind::RightParen | Kind::Comma)
+        });
+        let words: Vec<&str> = words
+            .map(|token| str::from_utf8(token.spelling(self.names)).unwrap_or_default())
+            .collect();
         let number = |text: &str| literal::integer(text.as_bytes()).ok().map(|number| number.value);
         let state = &mut self.pragma_state;
         match words[..] {
@@ -56,22 +60,39 @@ impl Parser<'_> {
                 }
             }
             ["weak", name] => state.weak.push((name.into(), None, pragma.loc)),
-            ["weak", name, "=", target] => state.weak.push((name.into(), Some(target.into()), pragma.loc)),
+            ["weak", name, "=", target] => {
+                state.weak.push((name.into(), Some(target.into()), pragma.loc))
+            }
             ["GCC", "visibility", "push", name] => state.visibility.extend(visibility_named(name)),
-            ["GCC", "visibility", "pop"] => state.visibility.truncate(state.visibility.len().saturating_sub(1)),
-            ["GCC", "novector"] | ["clang", "loop", "vectorize", "disable", ..] => state.loop_notes.push((Note::NO_VECTOR, String::new())),
-            ["GCC", "ivdep"] | ["omp", "simd"] => state.loop_notes.push((Note::INDEPENDENT, String::new())),
-            ["GCC", "unroll", count] | ["unroll", count] => state.loop_notes.extend(number(count).map(|count| (Note::UNROLL, count.to_string()))),
+            ["GCC", "visibility", "pop"] => {
+                state.visibility.truncate(state.visibility.len().saturating_sub(1))
+            }
+            ["GCC", "novector"] | ["clang", "loop", "vectorize", "disable", ..] => {
+                state.loop_notes.push((Note::NO_VECTOR, String::new()))
+            }
+            ["GCC", "ivdep"] | ["omp", "simd"] => {
+                state.loop_notes.push((Note::INDEPENDENT, String::new()))
+            }
+            ["GCC", "unroll", count] | ["unroll", count] => state
+                .loop_notes
+                .extend(number(count).map(|count| (Note::UNROLL, count.to_string()))),
             ["nounroll"] => state.loop_notes.push((Note::UNROLL, "1".into())),
             ["STDC", "FENV_ACCESS", switch] => state.fenv_access = switch == "ON",
             ["STDC", "FP_CONTRACT", switch] => state.no_contraction = switch == "OFF",
             ["GCC", "diagnostic", "push"] => self.diagnostics.control(pragma.loc, Control::Push),
             ["GCC", "diagnostic", "pop"] => self.diagnostics.control(pragma.loc, Control::Pop),
             ["GCC", "diagnostic", level, flag] => {
-                let severity = (level != "ignored").then_some(if level == "error" { Severity::ERROR } else { Severity::WARNING });
-                self.diagnostics.control(pragma.loc, Control::Set(flag.trim_matches('"').into(), severity));
+                let severity = (level != "ignored").then_some(if level == "error" {
+                    Severity::ERROR
+                } else {
+                    Severity::WARNING
+                });
+                self.diagnostics
+                    .control(pragma.loc, Control::Set(flag.trim_matches('"').into(), severity));
             }
-            [name @ ("redefine_extname" | "scalar_storage_order"), ..] => self.report(pragma.loc, format!("#pragma {name} is not supported")),
+            [name @ ("redefine_extname" | "scalar_storage_order"), ..] => {
+                self.report(pragma.loc, format!("#pragma {name} is not supported"))
+            }
             _ => {}
         }
     }
@@ -88,10 +109,16 @@ impl Parser<'_> {
         for (name, target, loc) in std::mem::take(&mut self.pragma_state.weak) {
             let id = match self.linked.get(name.as_str()) {
                 Some(&id) => id,
-                None if target.is_some() => self.unit.globals.push(Global::new(&name, Type::CHAR, loc, Linkage::External)),
+                None if target.is_some() => {
+                    self.unit.globals.push(Global::new(&name, Type::CHAR, loc, Linkage::External))
+                }
                 None => continue,
             };
-            let target = target.map(|target| self.unit.strings.push(StringLiteral { bytes: format!("{target}\0").into(), unit_size: 1 }));
+            let target = target.map(|target| {
+                self.unit
+                    .strings
+                    .push(StringLiteral { bytes: format!("{target}\0").into(), unit_size: 1 })
+            });
             let attributes = &mut self.unit.globals[id].attributes;
             (attributes.weak, attributes.alias) = (true, target.or(attributes.alias));
         }

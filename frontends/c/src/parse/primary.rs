@@ -19,7 +19,9 @@ impl Parser<'_> {
         let loc = token.loc;
         let constant = match token.kind {
             Kind::Identifier => return self.identifier(),
-            Kind::LeftParen if self.peek(1).kind == Kind::LeftBrace => return self.parenthesized(|this| this.statement_expression(loc)),
+            Kind::LeftParen if self.peek(1).kind == Kind::LeftBrace => {
+                return self.parenthesized(|this| this.statement_expression(loc));
+            }
             Kind::LeftParen => return self.parenthesized(Self::expression),
             Kind::String => {
                 let (string, element) = self.string_literal()?;
@@ -29,11 +31,20 @@ impl Parser<'_> {
                 self.advance();
                 return self.parenthesized(|this| this.generic_selection(loc));
             }
-            Kind::Number if literal::is_floating(self.names.bytes(token.name)) => self.floating_constant(token),
+            Kind::Number if literal::is_floating(self.names.bytes(token.name)) => {
+                self.floating_constant(token)
+            }
             Kind::Number => self.integer_literal(token),
-            Kind::Character => literal::character(self.names.bytes(token.name), self.unit.types.is_signed(Type::CHAR))
-                .map(|(encoding, value)| self.integer(self.code_unit(encoding, Type::INT), value.into(), loc)),
-            Kind::Keyword(keyword @ (Keyword::True | Keyword::False)) => Ok(self.integer(Type::BOOL, (keyword == Keyword::True).into(), loc)),
+            Kind::Character => literal::character(
+                self.names.bytes(token.name),
+                self.unit.types.is_signed(Type::CHAR),
+            )
+            .map(|(encoding, value)| {
+                self.integer(self.code_unit(encoding, Type::INT), value.into(), loc)
+            }),
+            Kind::Keyword(keyword @ (Keyword::True | Keyword::False)) => {
+                Ok(self.integer(Type::BOOL, (keyword == Keyword::True).into(), loc))
+            }
             Kind::Keyword(Keyword::Nullptr) => Ok(self.integer(Type::VOID_POINTER, 0, loc)),
             _ => return Err(self.unexpected("an expression")),
         };
@@ -47,8 +58,13 @@ impl Parser<'_> {
         match self.scopes.find(token.name) {
             Some(Meaning::Local(id)) => Ok(self.local(id, loc)),
             Some(Meaning::Global(id)) => Ok(self.global(id, loc)),
-            Some(Meaning::Constant(constant)) => Ok(self.add(self.kind(constant), self.ty(constant), loc)),
-            Some(Meaning::Typedef(_)) => self.error(loc, format!("expected an expression, but '{}' is a type", self.text(token.name))),
+            Some(Meaning::Constant(constant)) => {
+                Ok(self.add(self.kind(constant), self.ty(constant), loc))
+            }
+            Some(Meaning::Typedef(_)) => self.error(
+                loc,
+                format!("expected an expression, but '{}' is a type", self.text(token.name)),
+            ),
             Some(Meaning::Undeclared) => Err(crate::diagnostics::Failed),
             None => self.undeclared(token),
         }
@@ -58,7 +74,10 @@ impl Parser<'_> {
         let (text, loc) = (self.text(token.name), token.loc);
         if matches!(text, "__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__") {
             let name = self.function.current.map_or("", |(_, name)| self.text(name));
-            let string = self.unit.strings.push(StringLiteral { bytes: format!("{name}\0").into(), unit_size: 1 });
+            let string = self
+                .unit
+                .strings
+                .push(StringLiteral { bytes: format!("{name}\0").into(), unit_size: 1 });
             let element = self.unit.types.qualified(Type::CHAR, CONST);
             return Ok(self.string(string, element, loc));
         }
@@ -77,10 +96,18 @@ impl Parser<'_> {
 
     fn integer_literal(&mut self, token: Token) -> std::result::Result<ExprId, String> {
         let literal = literal::integer(self.names.bytes(token.name))?;
-        let may_be_unsigned = literal.unsigned_suffix || !literal.is_decimal || self.dialect.standard == Standard::C89;
-        let candidates = [Type::INT, Type::UINT, Type::LONG, Type::ULONG, Type::LONG_LONG, Type::ULONG_LONG];
-        let is_allowed = |ty| if self.unit.types.is_signed(ty) { !literal.unsigned_suffix } else { may_be_unsigned };
-        let ty = candidates[2 * literal.longs..].iter().copied().find(|&ty| is_allowed(ty) && self.fits(literal.value.into(), ty));
+        let may_be_unsigned = literal.unsigned_suffix
+            || !literal.is_decimal
+            || self.dialect.standard == Standard::C89;
+        let candidates =
+            [Type::INT, Type::UINT, Type::LONG, Type::ULONG, Type::LONG_LONG, Type::ULONG_LONG];
+        let is_allowed = |ty| {
+            if self.unit.types.is_signed(ty) { !literal.unsigned_suffix } else { may_be_unsigned }
+        };
+        let ty = candidates[2 * literal.longs..]
+            .iter()
+            .copied()
+            .find(|&ty| is_allowed(ty) && self.fits(literal.value.into(), ty));
         let value = self.integer(ty.unwrap_or(Type::ULONG_LONG), literal.value.into(), token.loc);
         Ok(if literal.is_imaginary { self.imaginary(value, token.loc) } else { value })
     }
@@ -100,7 +127,8 @@ impl Parser<'_> {
             "q" | "f128" if abi.has_float128 => Type::FLOAT128,
             _ => return Err(format!("invalid suffix '{suffix}' on a floating constant")),
         };
-        let bits = parse_float(&digits.replace('\'', ""), self.unit.types.ir(ty)).ok_or_else(|| format!("invalid floating constant '{text}'"))?;
+        let bits = parse_float(&digits.replace('\'', ""), self.unit.types.ir(ty))
+            .ok_or_else(|| format!("invalid floating constant '{text}'"))?;
         let value = self.constant(ty, bits, token.loc);
         Ok(if real_suffix.is_some() { self.imaginary(value, token.loc) } else { value })
     }
@@ -137,7 +165,10 @@ impl Parser<'_> {
         self.seek(self.position + pieces.len());
         let names = self.names;
         let split = |token: &Token| literal::split_quoted(names.bytes(token.name));
-        let mut prefixes = pieces.iter().map(|token| split(token).0).filter(|&encoding| encoding != Encoding::Plain);
+        let mut prefixes = pieces
+            .iter()
+            .map(|token| split(token).0)
+            .filter(|&encoding| encoding != Encoding::Plain);
         let encoding = prefixes.next().unwrap_or(Encoding::Plain);
         if prefixes.any(|other| other != encoding) {
             return self.error(pieces[0].loc, "strings with different prefixes cannot be joined");
@@ -149,12 +180,17 @@ impl Parser<'_> {
                     bytes.extend_from_slice(plain);
                     Ok(())
                 }
-                text => literal::decode(text, width, |unit| bytes.extend_from_slice(&unit.to_le_bytes()[..width as usize])),
+                text => literal::decode(text, width, |unit| {
+                    bytes.extend_from_slice(&unit.to_le_bytes()[..width as usize])
+                }),
             };
             decoded.or_else(|message| self.error(piece.loc, message))?;
         }
         bytes.resize(bytes.len() + width as usize, 0);
-        Ok((self.unit.strings.push(StringLiteral { bytes, unit_size: width as u32 }), self.code_unit(encoding, Type::CHAR)))
+        Ok((
+            self.unit.strings.push(StringLiteral { bytes, unit_size: width as u32 }),
+            self.code_unit(encoding, Type::CHAR),
+        ))
     }
 
     pub(super) fn narrow_string(&mut self) -> Result<StringId> {
@@ -167,16 +203,23 @@ impl Parser<'_> {
 
     /// "_Generic" "(" assignment ("," (type-name | "default") ":" assignment)* ")"
     fn generic_selection(&mut self, loc: Loc) -> Result<ExprId> {
-        let ty = if self.starts_type(self.token) { self.type_name()? } else { self.assignment_value().map(|value| self.ty(value))? };
+        let ty = if self.starts_type(self.token) {
+            self.type_name()?
+        } else {
+            self.assignment_value().map(|value| self.ty(value))?
+        };
         let (mut chosen, mut default) = (None, None);
         while self.eat(Kind::Comma) {
             let at = self.token.loc;
-            let association = if self.eat_keyword(Keyword::Default) { None } else { Some(self.type_name()?) };
+            let association =
+                if self.eat_keyword(Keyword::Default) { None } else { Some(self.type_name()?) };
             self.expect(Kind::Colon)?;
             let value = self.assignment()?;
             let previous = match association {
                 None => default.replace(value),
-                Some(association) if self.unit.types.compatible(association, ty) => chosen.replace(value),
+                Some(association) if self.unit.types.compatible(association, ty) => {
+                    chosen.replace(value)
+                }
                 Some(_) => None,
             };
             if previous.is_some() {
@@ -185,7 +228,9 @@ impl Parser<'_> {
         }
         match chosen.or(default) {
             Some(value) => Ok(value),
-            None => self.error(loc, format!("no _Generic association matches {}", self.describe(ty))),
+            None => {
+                self.error(loc, format!("no _Generic association matches {}", self.describe(ty)))
+            }
         }
     }
 }

@@ -19,8 +19,12 @@ impl Parser<'_> {
             return Err(self.unexpected("a tag or '{'"));
         }
         let tag = self.at(Kind::Identifier).then(|| self.advance());
-        let (is_enum, is_union) = (keyword.kind == Kind::Keyword(Keyword::Enum), keyword.kind == Kind::Keyword(Keyword::Union));
-        let declares = matches!(self.token.kind, Kind::LeftBrace | Kind::Semicolon) || is_enum && self.at_underlying_type();
+        let (is_enum, is_union) = (
+            keyword.kind == Kind::Keyword(Keyword::Enum),
+            keyword.kind == Kind::Keyword(Keyword::Union),
+        );
+        let declares = matches!(self.token.kind, Kind::LeftBrace | Kind::Semicolon)
+            || is_enum && self.at_underlying_type();
         let loc = tag.unwrap_or(keyword).loc;
         let tag = tag.map(|tag| tag.name);
         let types = &mut self.unit.types;
@@ -31,8 +35,12 @@ impl Parser<'_> {
             return Ok((ty, loc));
         }
         let kind = match is_enum {
-            true => TypeKind::Enum(types.enums.push(Enum { tag, underlying: None, is_defined: false })),
-            false => TypeKind::Record(types.records.push(Record { tag, is_union, ..Record::default() })),
+            true => {
+                TypeKind::Enum(types.enums.push(Enum { tag, underlying: None, is_defined: false }))
+            }
+            false => {
+                TypeKind::Record(types.records.push(Record { tag, is_union, ..Record::default() }))
+            }
         };
         let ty = types.intern(kind);
         if let Some(tag) = tag {
@@ -45,7 +53,10 @@ impl Parser<'_> {
     pub(super) fn record_specifier(&mut self) -> Result<Type> {
         let mut attributes = Attributes::default();
         let (ty, loc) = self.tagged_type(&mut attributes)?;
-        let (TypeKind::Record(id), Kind::LeftBrace) = (self.unit.types.kind(ty), self.token.kind) else { return Ok(ty) };
+        let (TypeKind::Record(id), Kind::LeftBrace) = (self.unit.types.kind(ty), self.token.kind)
+        else {
+            return Ok(ty);
+        };
         if std::mem::replace(&mut self.unit.types.records[id].is_defined, true) {
             return self.error(loc, format!("redefinition of {}", self.describe(ty)));
         }
@@ -89,25 +100,39 @@ impl Parser<'_> {
             return self.error(specifiers.loc, "a member cannot have a storage class");
         }
         if self.eat(Kind::Semicolon) {
-            if !names_typedef && self.unit.types.record(specifiers.ty).is_some_and(|record| record.tag.is_none()) {
-                let field = Field { name: Name::EMPTY, ty: specifiers.ty, width: None, align: specifiers.attributes.align, is_packed: false };
+            if !names_typedef
+                && self.unit.types.record(specifiers.ty).is_some_and(|record| record.tag.is_none())
+            {
+                let field = Field {
+                    name: Name::EMPTY,
+                    ty: specifiers.ty,
+                    width: None,
+                    align: specifiers.attributes.align,
+                    is_packed: false,
+                };
                 self.add_field(record, fields, field, specifiers.loc)?;
             }
             return Ok(());
         }
         loop {
             let mut declarator = self.declarator(&specifiers)?;
-            let width = if self.eat(Kind::Colon) { Some(self.constant_expression()?) } else { None };
+            let width =
+                if self.eat(Kind::Colon) { Some(self.constant_expression()?) } else { None };
             self.trailing_attributes(&mut declarator)?;
             let (name, ty, loc) = (declarator.name, declarator.ty, declarator.loc);
             if name == Name::EMPTY && width.is_none() {
                 return Err(self.unexpected("a member's name"));
             }
-            let width = width.map(|width| self.bit_field_width(name, ty, width, loc)).transpose()?;
+            let width =
+                width.map(|width| self.bit_field_width(name, ty, width, loc)).transpose()?;
             let Attributes { align, packed: is_packed, .. } = declarator.attributes;
             self.add_field(record, fields, Field { name, ty, width, align, is_packed }, loc)?;
             if !self.eat(Kind::Comma) {
-                return if self.at(Kind::RightBrace) { Ok(()) } else { self.expect(Kind::Semicolon).map(drop) };
+                return if self.at(Kind::RightBrace) {
+                    Ok(())
+                } else {
+                    self.expect(Kind::Semicolon).map(drop)
+                };
             }
         }
     }
@@ -117,23 +142,35 @@ impl Parser<'_> {
         if !types.is_integer(ty) || ty.has(ATOMIC) {
             return self.error(loc, format!("a bit-field cannot have type {}", self.describe(ty)));
         }
-        let (least, most) = (i128::from(name != Name::EMPTY), if types.is_bool(ty) { 1 } else { types.bits(ty) });
+        let (least, most) =
+            (i128::from(name != Name::EMPTY), if types.is_bool(ty) { 1 } else { types.bits(ty) });
         if !(least..=most.into()).contains(&width) {
-            return self.error(loc, format!("this bit-field's width must be from {least} to {most}"));
+            return self
+                .error(loc, format!("this bit-field's width must be from {least} to {most}"));
         }
         Ok(width as u32)
     }
 
-    fn add_field(&mut self, record: RecordId, fields: &mut Vec<Field>, field: Field, loc: Loc) -> Result<()> {
+    fn add_field(
+        &mut self,
+        record: RecordId,
+        fields: &mut Vec<Field>,
+        field: Field,
+        loc: Loc,
+    ) -> Result<()> {
         let types = &self.unit.types;
         let is_flexible = |ty| matches!(types.kind(ty), TypeKind::Array(_, Length::Unknown));
         if !types.is_complete(field.ty) && !is_flexible(field.ty) {
-            return self.error(loc, format!("a member cannot have the incomplete type {}", self.describe(field.ty)));
+            return self.error(
+                loc,
+                format!("a member cannot have the incomplete type {}", self.describe(field.ty)),
+            );
         }
         if types.has_variable_size(field.ty) {
             return self.error(loc, "a variable-length array as a member is not supported");
         }
-        if !types.records[record].is_union && fields.last().is_some_and(|last| is_flexible(last.ty)) {
+        if !types.records[record].is_union && fields.last().is_some_and(|last| is_flexible(last.ty))
+        {
             return self.error(loc, "no member can follow a flexible array member");
         }
         self.index_member(record, fields.len() as u32, field.name, field.ty, loc);
@@ -169,7 +206,10 @@ impl Parser<'_> {
                 return self.error(loc, "an enumeration's underlying type must be an integer type");
             };
             if *self.unit.types.enums[id].underlying.get_or_insert(fixed) != fixed {
-                return self.error(loc, format!("{} was declared with another underlying type", self.describe(ty)));
+                return self.error(
+                    loc,
+                    format!("{} was declared with another underlying type", self.describe(ty)),
+                );
             }
         }
         if !self.eat(Kind::LeftBrace) {
@@ -188,7 +228,10 @@ impl Parser<'_> {
         let is_signed = enumerators.iter().any(|&(_, value)| value < 0);
         let sizes = [1, 2, 4, 8].into_iter().filter(|&size| is_short || size >= 4);
         let holds_all = |&ty: &Type| enumerators.iter().all(|&(_, value)| self.fits(value, ty));
-        let Some(underlying) = sizes.filter_map(|size| self.unit.types.integer_of_size(size, is_signed)).find(holds_all) else {
+        let Some(underlying) = sizes
+            .filter_map(|size| self.unit.types.integer_of_size(size, is_signed))
+            .find(holds_all)
+        else {
             return self.error(loc, "no integer type holds all these enumerators");
         };
         self.unit.types.enums[id].underlying = Some(self.reshaped(underlying, &mut attributes)?);
@@ -210,7 +253,10 @@ impl Parser<'_> {
             if self.eat(Kind::Equal) {
                 value = self.constant_expression()?;
             }
-            let candidates = fixed.map_or([Type::INT, Type::UINT, Type::LONG_LONG, Type::ULONG_LONG], |fixed| [fixed; 4]);
+            let candidates = fixed
+                .map_or([Type::INT, Type::UINT, Type::LONG_LONG, Type::ULONG_LONG], |fixed| {
+                    [fixed; 4]
+                });
             let Some(ty) = candidates.into_iter().find(|&ty| self.fits(value, ty)) else {
                 return self.error(name.loc, "this enumerator's value is out of range");
             };

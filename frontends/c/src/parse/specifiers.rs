@@ -50,7 +50,11 @@ struct Words {
 
 impl Words {
     fn is_empty(&self) -> bool {
-        self.base.is_none() && self.shorts == 0 && self.longs == 0 && self.is_signed.is_none() && !self.is_complex
+        self.base.is_none()
+            && self.shorts == 0
+            && self.longs == 0
+            && self.is_signed.is_none()
+            && !self.is_complex
     }
 
     fn set_base(&mut self, ty: Type, is_keyword: bool) {
@@ -76,9 +80,32 @@ impl Parser<'_> {
             Kind::Identifier => matches!(self.scopes.find(token.name), Some(Meaning::Typedef(_))),
             Kind::Keyword(keyword) => matches!(
                 keyword,
-                Void | Bool | Char | Short | Int | Long | Float | Double | Signed | Unsigned | Complex | Int128 | Float16
-                    | Float128 | BitInt | Struct | Union | Enum | Typeof | TypeofUnqual | AutoType | Const | Volatile
-                    | Restrict | Atomic | Alignas | Attribute
+                Void | Bool
+                    | Char
+                    | Short
+                    | Int
+                    | Long
+                    | Float
+                    | Double
+                    | Signed
+                    | Unsigned
+                    | Complex
+                    | Int128
+                    | Float16
+                    | Float128
+                    | BitInt
+                    | Struct
+                    | Union
+                    | Enum
+                    | Typeof
+                    | TypeofUnqual
+                    | AutoType
+                    | Const
+                    | Volatile
+                    | Restrict
+                    | Atomic
+                    | Alignas
+                    | Attribute
             ),
             _ => false,
         }
@@ -87,7 +114,20 @@ impl Parser<'_> {
     pub(super) fn starts_specifiers(&self, token: Token) -> bool {
         use Keyword::*;
         self.starts_type(token)
-            || matches!(token.kind, Kind::Keyword(Typedef | Extern | Static | Auto | Register | ThreadLocal | Inline | Noreturn | Constexpr))
+            || matches!(
+                token.kind,
+                Kind::Keyword(
+                    Typedef
+                        | Extern
+                        | Static
+                        | Auto
+                        | Register
+                        | ThreadLocal
+                        | Inline
+                        | Noreturn
+                        | Constexpr
+                )
+            )
     }
 
     pub(super) fn specifiers(&mut self) -> Result<Specifiers> {
@@ -108,7 +148,9 @@ impl Parser<'_> {
             match self.token.kind {
                 _ if self.at_attribute() => self.attributes(&mut specifiers.attributes)?,
                 Kind::Identifier if words.is_empty() && !specifiers.is_inferred => {
-                    let Some(Meaning::Typedef(ty)) = self.scopes.find(self.token.name) else { break };
+                    let Some(Meaning::Typedef(ty)) = self.scopes.find(self.token.name) else {
+                        break;
+                    };
                     words.set_base(ty, false);
                     self.advance();
                 }
@@ -117,11 +159,16 @@ impl Parser<'_> {
                         words.set_base(ty, false);
                     } else if keyword == Keyword::Alignas {
                         self.advance();
-                        specifiers.attributes.align = specifiers.attributes.align.max(self.parenthesized(Self::alignas_operand)?);
+                        specifiers.attributes.align = specifiers
+                            .attributes
+                            .align
+                            .max(self.parenthesized(Self::alignas_operand)?);
                     } else if let Some(qualifier) = qualifier(keyword) {
                         qualifiers |= qualifier;
                         self.advance();
-                    } else if self.type_word(keyword, &mut words)? || self.storage_word(keyword, &mut specifiers)? {
+                    } else if self.type_word(keyword, &mut words)?
+                        || self.storage_word(keyword, &mut specifiers)?
+                    {
                         self.advance();
                     } else {
                         break;
@@ -131,17 +178,27 @@ impl Parser<'_> {
             }
         }
         if words.is_empty() {
-            specifiers.is_inferred |= specifiers.storage == Storage::Auto && self.dialect.standard >= Standard::C23;
+            specifiers.is_inferred |=
+                specifiers.storage == Storage::Auto && self.dialect.standard >= Standard::C23;
             specifiers.is_implicit = !specifiers.is_inferred;
-            if specifiers.is_implicit && self.at(Kind::Identifier) && matches!(self.peek(1).kind, Kind::Identifier | Kind::Star) {
-                self.report(self.token.loc, format!("unknown type name {}", self.token.describe(self.names)));
+            if specifiers.is_implicit
+                && self.at(Kind::Identifier)
+                && matches!(self.peek(1).kind, Kind::Identifier | Kind::Star)
+            {
+                self.report(
+                    self.token.loc,
+                    format!("unknown type name {}", self.token.describe(self.names)),
+                );
                 self.advance();
                 specifiers.is_implicit = false;
             }
         }
-        let Some(ty) = self.combine(&words) else { return self.error(loc, "invalid combination of type specifiers") };
+        let Some(ty) = self.combine(&words) else {
+            return self.error(loc, "invalid combination of type specifiers");
+        };
         let ty = self.reshaped(ty, &mut specifiers.attributes)?;
-        specifiers.ty = self.qualify(ty, qualifiers | if specifiers.is_constexpr { CONST } else { 0 }, loc)?;
+        specifiers.ty =
+            self.qualify(ty, qualifiers | if specifiers.is_constexpr { CONST } else { 0 }, loc)?;
         Ok(specifiers)
     }
 
@@ -185,7 +242,9 @@ impl Parser<'_> {
     }
 
     fn without_qualifiers(&mut self, ty: Type) -> Type {
-        let TypeKind::Array(element, length) = self.unit.types.kind(ty) else { return ty.unqualified() };
+        let TypeKind::Array(element, length) = self.unit.types.kind(ty) else {
+            return ty.unqualified();
+        };
         let element = self.without_qualifiers(element);
         self.unit.types.intern(TypeKind::Array(element, length))
     }
@@ -202,7 +261,11 @@ impl Parser<'_> {
     }
 
     fn alignas_operand(&mut self) -> Result<u32> {
-        if self.starts_type(self.token) { self.type_name().map(|ty| self.unit.types.align(ty)) } else { self.alignment() }
+        if self.starts_type(self.token) {
+            self.type_name().map(|ty| self.unit.types.align(ty))
+        } else {
+            self.alignment()
+        }
     }
 
     fn type_word(&mut self, keyword: Keyword, words: &mut Words) -> Result<bool> {
@@ -218,11 +281,16 @@ impl Parser<'_> {
             Keyword::Float16 if abi.has_float16 => words.set_base(Type::FLOAT16, true),
             Keyword::Float128 if abi.has_float128 => words.set_base(Type::FLOAT128, true),
             Keyword::Int128 | Keyword::Float16 | Keyword::Float128 => {
-                return self.error(self.token.loc, format!("{} is not supported on this target", self.token.describe(self.names)));
+                return self.error(
+                    self.token.loc,
+                    format!("{} is not supported on this target", self.token.describe(self.names)),
+                );
             }
             Keyword::Short => words.shorts = words.shorts.saturating_add(1),
             Keyword::Long => words.longs = words.longs.saturating_add(1),
-            Keyword::Signed | Keyword::Unsigned => words.conflict |= words.is_signed.replace(keyword == Keyword::Signed).is_some(),
+            Keyword::Signed | Keyword::Unsigned => {
+                words.conflict |= words.is_signed.replace(keyword == Keyword::Signed).is_some()
+            }
             Keyword::Complex => words.is_complex = true,
             _ => return Ok(false),
         }
@@ -251,10 +319,14 @@ impl Parser<'_> {
         };
         match (specifiers.storage, storage) {
             (Storage::None, _) => specifiers.storage = storage,
-            (Storage::Auto, other) | (other, Storage::Auto) if self.dialect.standard >= Standard::C23 => {
+            (Storage::Auto, other) | (other, Storage::Auto)
+                if self.dialect.standard >= Standard::C23 =>
+            {
                 (specifiers.storage, specifiers.is_inferred) = (other, true);
             }
-            _ => return self.error(self.token.loc, "a declaration can have only one storage class"),
+            _ => {
+                return self.error(self.token.loc, "a declaration can have only one storage class");
+            }
         }
         Ok(true)
     }
@@ -281,6 +353,10 @@ impl Parser<'_> {
             Some(true) => sized,
             Some(false) => types.unsigned(sized),
         };
-        if words.is_complex { types.real(real).map(|part| types.intern(TypeKind::Complex(part))) } else { Some(real) }
+        if words.is_complex {
+            types.real(real).map(|part| types.intern(TypeKind::Complex(part)))
+        } else {
+            Some(real)
+        }
     }
 }

@@ -1,7 +1,9 @@
 //! Statements.
 
 use super::Parser;
-use crate::ast::{Case, CleanupId, ExprId, ExprKind, Label, LabelId, List, Loop, Stmt, StmtId, StmtKind, Switch};
+use crate::ast::{
+    Case, CleanupId, ExprId, ExprKind, Label, LabelId, List, Loop, Stmt, StmtId, StmtKind, Switch,
+};
 use crate::check::convert::Context;
 use crate::diagnostics::{Result, Warning};
 use crate::source::Loc;
@@ -24,14 +26,22 @@ impl Parser<'_> {
 
     /// Adds a statement that began when the function had this many labels.
     fn emit_since(&mut self, kind: StmtKind, labels_before: u32, loc: Loc) {
-        let statement = self.unit.stmts.push(Stmt { kind, loc, has_label: self.function.label_count != labels_before });
+        let statement = self.unit.stmts.push(Stmt {
+            kind,
+            loc,
+            has_label: self.function.label_count != labels_before,
+        });
         self.open_statements.push(statement);
     }
 
     /// Makes one statement of those emitted since `start`.
     pub(super) fn close_block(&mut self, start: usize, labels_before: u32, loc: Loc) -> StmtId {
         let list = self.take_statements(start);
-        self.unit.stmts.push(Stmt { kind: StmtKind::Block(list), loc, has_label: self.function.label_count != labels_before })
+        self.unit.stmts.push(Stmt {
+            kind: StmtKind::Block(list),
+            loc,
+            has_label: self.function.label_count != labels_before,
+        })
     }
 
     fn take_statements(&mut self, start: usize) -> List {
@@ -53,7 +63,8 @@ impl Parser<'_> {
 
     /// Makes one statement, with a scope of its own, of all that `parse` emits.
     fn block(&mut self, parse: impl FnOnce(&mut Self) -> Result<()>) -> Result<StmtId> {
-        let (start, labels, loc) = (self.open_statements.len(), self.function.label_count, self.token.loc);
+        let (start, labels, loc) =
+            (self.open_statements.len(), self.function.label_count, self.token.loc);
         self.in_scope(parse)?;
         if let [only] = self.open_statements[start..]
             && !matches!(self.unit.stmts[only].kind, StmtKind::Defer(_))
@@ -71,7 +82,8 @@ impl Parser<'_> {
             loop {
                 let name = self.expect(Kind::Identifier)?;
                 let label = self.new_label();
-                shadowed.push((name.name, self.function.labels.insert(name.name, (label, name.loc))));
+                shadowed
+                    .push((name.name, self.function.labels.insert(name.name, (label, name.loc))));
                 if !self.eat(Kind::Comma) {
                     break;
                 }
@@ -86,7 +98,9 @@ impl Parser<'_> {
                 Some(outer) => self.function.labels.insert(name, outer),
                 None => self.function.labels.remove(&name),
             };
-            if let Some((label, loc)) = own.filter(|&(label, _)| !self.unit.labels[label].is_defined && self.is_used(label)) {
+            if let Some((label, loc)) =
+                own.filter(|&(label, _)| !self.unit.labels[label].is_defined && self.is_used(label))
+            {
                 self.unit.labels[label].is_defined = true;
                 self.report(loc, format!("label '{}' is used but not defined", self.text(name)));
             }
@@ -95,7 +109,8 @@ impl Parser<'_> {
     }
 
     fn is_used(&self, label: LabelId) -> bool {
-        self.unit.labels[label].address_taken_in.is_some() || self.function.gotos.iter().any(|&(target, ..)| target == label)
+        self.unit.labels[label].address_taken_in.is_some()
+            || self.function.gotos.iter().any(|&(target, ..)| target == label)
     }
 
     /// "({" block-item* "})", after the parenthesis.
@@ -104,7 +119,8 @@ impl Parser<'_> {
             return self.error(loc, "a statement expression must be inside a function");
         }
         self.advance();
-        let (start, outer_deepest) = (self.open_statements.len(), std::mem::take(&mut self.deepest));
+        let (start, outer_deepest) =
+            (self.open_statements.len(), std::mem::take(&mut self.deepest));
         self.in_scope(Self::block_items)?;
         let last = self.open_statements[start..].last().map(|&last| &self.unit.stmts[last].kind);
         let value = if let Some(&StmtKind::Expr(value)) = last { value } else { ExprId::NONE };
@@ -112,7 +128,11 @@ impl Parser<'_> {
             self.open_statements.pop();
         }
         let list = self.take_statements(start);
-        let result = self.add(ExprKind::Statements(list, value), value.get().map_or(Type::VOID, |value| self.ty(value)), loc);
+        let result = self.add(
+            ExprKind::Statements(list, value),
+            value.get().map_or(Type::VOID, |value| self.ty(value)),
+            loc,
+        );
         self.deepest = self.deepest.max(outer_deepest);
         Ok(result)
     }
@@ -125,9 +145,17 @@ impl Parser<'_> {
         let found = match (self.token.kind, self.peek(1).kind) {
             (Kind::Identifier, Kind::Colon) => false,
             // An unknown type's name, which the declaration will report.
-            (Kind::Identifier, Kind::Identifier) if self.scopes.find(self.token.name).is_none() => true,
-            (Kind::Identifier, _) if has_attributes && self.scopes.find(self.token.name).is_none() => true,
-            (kind, _) => kind == Kind::Keyword(Keyword::StaticAssert) || self.starts_specifiers(self.token),
+            (Kind::Identifier, Kind::Identifier) if self.scopes.find(self.token.name).is_none() => {
+                true
+            }
+            (Kind::Identifier, _)
+                if has_attributes && self.scopes.find(self.token.name).is_none() =>
+            {
+                true
+            }
+            (kind, _) => {
+                kind == Kind::Keyword(Keyword::StaticAssert) || self.starts_specifiers(self.token)
+            }
         };
         self.seek(start);
         found
@@ -138,7 +166,11 @@ impl Parser<'_> {
         loop {
             self.obey_pragmas();
             if self.at_declaration() {
-                return if is_block_item { self.declaration() } else { Err(self.unexpected("a statement")) };
+                return if is_block_item {
+                    self.declaration()
+                } else {
+                    Err(self.unexpected("a statement"))
+                };
             }
             self.skip_attributes();
             if !self.label()? {
@@ -152,7 +184,13 @@ impl Parser<'_> {
         let (loc, labels) = (self.token.loc, self.function.label_count);
         let kind = match self.token.kind {
             Kind::LeftBrace | Kind::Keyword(Keyword::For) => {
-                let block = self.block(|this| if this.eat(Kind::LeftBrace) { this.block_items().map(drop) } else { this.for_loop(notes) })?;
+                let block = self.block(|this| {
+                    if this.eat(Kind::LeftBrace) {
+                        this.block_items().map(drop)
+                    } else {
+                        this.for_loop(notes)
+                    }
+                })?;
                 self.open_statements.push(block);
                 return Ok(());
             }
@@ -193,9 +231,15 @@ impl Parser<'_> {
         match self.token.kind {
             Kind::Keyword(keyword @ (Keyword::Break | Keyword::Continue)) => {
                 self.advance();
-                match if keyword == Keyword::Break { self.function.break_label } else { self.function.continue_label } {
+                match if keyword == Keyword::Break {
+                    self.function.break_label
+                } else {
+                    self.function.continue_label
+                } {
                     Some(label) => Ok(StmtKind::Goto(label)),
-                    None if keyword == Keyword::Break => self.error(loc, "'break' is outside any loop or switch"),
+                    None if keyword == Keyword::Break => {
+                        self.error(loc, "'break' is outside any loop or switch")
+                    }
                     None => self.error(loc, "'continue' is outside any loop"),
                 }
             }
@@ -221,7 +265,14 @@ impl Parser<'_> {
         let returns_void = self.unit.types.is_void(result);
         if self.at(Kind::Semicolon) {
             if !returns_void {
-                self.warn(Warning::ReturnMismatch, loc, format!("'return' has no value in a function that returns {}", self.describe(result)));
+                self.warn(
+                    Warning::ReturnMismatch,
+                    loc,
+                    format!(
+                        "'return' has no value in a function that returns {}",
+                        self.describe(result)
+                    ),
+                );
             }
             return Ok(StmtKind::Return(ExprId::NONE));
         }
@@ -230,7 +281,11 @@ impl Parser<'_> {
             return self.assigned(value, result, Context::Return).map(StmtKind::Return);
         }
         if !self.unit.types.is_void(self.ty(value)) {
-            self.warn(Warning::ReturnMismatch, loc, "'return' has a value in a function that returns 'void'");
+            self.warn(
+                Warning::ReturnMismatch,
+                loc,
+                "'return' has a value in a function that returns 'void'",
+            );
         }
         Ok(StmtKind::Return(self.convert(value, Type::VOID)))
     }
@@ -248,7 +303,8 @@ impl Parser<'_> {
         self.advance();
         let condition = self.parenthesized(Self::controlling_expression)?;
         let then = self.substatement()?;
-        let otherwise = if self.eat_keyword(Keyword::Else) { self.substatement()? } else { StmtId::NONE };
+        let otherwise =
+            if self.eat_keyword(Keyword::Else) { self.substatement()? } else { StmtId::NONE };
         Ok(StmtKind::If(condition, then, otherwise))
     }
 
@@ -264,7 +320,8 @@ impl Parser<'_> {
             self.expect(Kind::Semicolon)?;
         }
         let labels = self.function.label_count;
-        let condition = if self.at(Kind::Semicolon) { None } else { Some(self.controlling_expression()?) };
+        let condition =
+            if self.at(Kind::Semicolon) { None } else { Some(self.controlling_expression()?) };
         self.expect(Kind::Semicolon)?;
         let step = if self.at(Kind::RightParen) { None } else { Some(self.expression_value()?) };
         self.expect(Kind::RightParen)?;
@@ -276,31 +333,49 @@ impl Parser<'_> {
     /// Parses a loop's body, and returns an endless loop around it.
     fn loop_body(&mut self) -> Result<Loop> {
         let (next_round, exit) = (self.new_label(), self.new_label());
-        let outer = (self.function.continue_label.replace(next_round), self.function.break_label.replace(exit));
+        let outer = (
+            self.function.continue_label.replace(next_round),
+            self.function.break_label.replace(exit),
+        );
         let body = self.substatement();
         (self.function.continue_label, self.function.break_label) = outer;
-        Ok(Loop { condition: None, tests_first: true, body: body?, step: None, next_round, exit, notes: Vec::new() })
+        Ok(Loop {
+            condition: None,
+            tests_first: true,
+            body: body?,
+            step: None,
+            next_round,
+            exit,
+            notes: Vec::new(),
+        })
     }
 
     fn switch_statement(&mut self) -> Result<StmtKind> {
         self.advance();
         let value = self.parenthesized(Self::expression_value)?;
         if !self.unit.types.is_integer(self.ty(value)) {
-            return self.error(self.loc(value), format!("cannot switch on {}", self.describe(self.ty(value))));
+            return self.error(
+                self.loc(value),
+                format!("cannot switch on {}", self.describe(self.ty(value))),
+            );
         }
         let (value, exit) = (self.promote(value), self.new_label());
         let ty = self.ty(value);
-        let open = OpenSwitch { ty, cleanup: self.function.cleanup, cases: Vec::new(), default: None };
-        let (outer_switch, outer_break) = (self.function.switch.replace(open), self.function.break_label.replace(exit));
+        let open =
+            OpenSwitch { ty, cleanup: self.function.cleanup, cases: Vec::new(), default: None };
+        let (outer_switch, outer_break) =
+            (self.function.switch.replace(open), self.function.break_label.replace(exit));
         let body = self.substatement();
         self.function.break_label = outer_break;
-        let OpenSwitch { mut cases, default, .. } = std::mem::replace(&mut self.function.switch, outer_switch).expect("set above");
+        let OpenSwitch { mut cases, default, .. } =
+            std::mem::replace(&mut self.function.switch, outer_switch).expect("set above");
         let bias = u128::from(self.unit.types.is_signed(ty)) << (self.unit.types.bits(ty) - 1);
         cases.retain(|case| case.low ^ bias <= case.high ^ bias);
         cases.sort_by_key(|case| case.low ^ bias);
         for pair in cases.windows(2).filter(|pair| pair[1].low ^ bias <= pair[0].high ^ bias) {
-            self.report(pair[1].loc, "duplicate case value");
-            self.diagnostics.note(pair[0].loc, "it is also handled here");
+            let later = usize::from(pair[1].label > pair[0].label);
+            self.report(pair[later].loc, "duplicate case value");
+            self.diagnostics.note(pair[1 - later].loc, "it is also handled here");
         }
         Ok(StmtKind::Switch(Box::new(Switch { value, cases, default, body: body?, exit })))
     }
@@ -333,16 +408,29 @@ impl Parser<'_> {
         let mut range = None;
         if keyword.kind == Kind::Keyword(Keyword::Case) {
             let low = self.constant_expression()?;
-            range = Some((low, if self.eat(Kind::Ellipsis) { self.constant_expression()? } else { low }));
+            range = Some((
+                low,
+                if self.eat(Kind::Ellipsis) { self.constant_expression()? } else { low },
+            ));
         }
         let Some(switch) = &mut self.function.switch else {
-            return self.error(keyword.loc, format!("{} is outside any switch", keyword.describe(self.names)));
+            return self.error(
+                keyword.loc,
+                format!("{} is outside any switch", keyword.describe(self.names)),
+            );
         };
         let (cleanup, bits) = (switch.cleanup, self.unit.types.bits(switch.ty));
         let wrap = |value: i128| ir::truncate(value as u128, bits);
         match range {
-            Some((low, high)) => switch.cases.push(Case { low: wrap(low), high: wrap(high), label, loc: keyword.loc }),
-            None if switch.default.replace(label).is_some() => self.report(keyword.loc, "this switch already has a 'default'"),
+            Some((low, high)) => switch.cases.push(Case {
+                low: wrap(low),
+                high: wrap(high),
+                label,
+                loc: keyword.loc,
+            }),
+            None if switch.default.replace(label).is_some() => {
+                self.report(keyword.loc, "this switch already has a 'default'")
+            }
             None => {}
         }
         self.check_jump(cleanup, self.function.cleanup, keyword.loc);
@@ -350,7 +438,11 @@ impl Parser<'_> {
     }
 
     fn new_label(&mut self) -> LabelId {
-        self.unit.labels.push(Label { cleanup: self.function.cleanup, is_defined: false, address_taken_in: None })
+        self.unit.labels.push(Label {
+            cleanup: self.function.cleanup,
+            is_defined: false,
+            address_taken_in: None,
+        })
     }
 
     fn named_label(&mut self, name: Token) -> LabelId {

@@ -59,12 +59,16 @@ impl Evaluator<'_, '_> {
             Kind::End => "the end of the line".into(),
             _ => self.next.describe(&self.preprocessor.names),
         };
-        self.preprocessor.error(self.next.loc, format!("expected {what} in the condition, found {found}"))
+        self.preprocessor
+            .error(self.next.loc, format!("expected {what} in the condition, found {found}"))
     }
 
     fn nested(&mut self, parse: impl FnOnce(&mut Self) -> Result<Number>) -> Result<Number> {
         if self.depth == limits::NESTING {
-            return self.preprocessor.fatal(self.next.loc, format!("nesting is deeper than {} levels", limits::NESTING));
+            return self.preprocessor.fatal(
+                self.next.loc,
+                format!("nesting is deeper than {} levels", limits::NESTING),
+            );
         }
         self.depth += 1;
         let result = parse(self);
@@ -92,7 +96,10 @@ impl Evaluator<'_, '_> {
         self.require(Kind::Colon, "':'")?;
         self.advance()?;
         let second = self.nested(|this| this.conditional(live && !chosen))?;
-        Ok(Number { bits: if chosen { first.bits } else { second.bits }, is_unsigned: first.is_unsigned || second.is_unsigned })
+        Ok(Number {
+            bits: if chosen { first.bits } else { second.bits },
+            is_unsigned: first.is_unsigned || second.is_unsigned,
+        })
     }
 
     fn binary(&mut self, weakest: u8, live: bool) -> Result<Number> {
@@ -134,13 +141,22 @@ impl Evaluator<'_, '_> {
                 Ok(value)
             }
             Kind::Identifier if token.name == Name::DEFINED => Ok(Number::truth(self.defined()?)),
-            Kind::Identifier => {
-                Ok(Number::truth(self.preprocessor.dialect.standard >= Standard::C23 && names.bytes(token.name) == b"true"))
-            }
-            Kind::Number => literal::integer(names.bytes(token.name))
-                .map(|number| Number { bits: number.value, is_unsigned: number.unsigned_suffix || number.value > i64::MAX as u64 }),
-            Kind::Character => literal::character(names.bytes(token.name), self.preprocessor.dialect.char_is_signed.unwrap_or(abi.char_is_signed))
-                .map(|(encoding, value)| Number { bits: value as u64, is_unsigned: !matches!(encoding, Encoding::Plain | Encoding::Wide) }),
+            Kind::Identifier => Ok(Number::truth(
+                self.preprocessor.dialect.standard >= Standard::C23
+                    && names.bytes(token.name) == b"true",
+            )),
+            Kind::Number => literal::integer(names.bytes(token.name)).map(|number| Number {
+                bits: number.value,
+                is_unsigned: number.unsigned_suffix || number.value > i64::MAX as u64,
+            }),
+            Kind::Character => literal::character(
+                names.bytes(token.name),
+                self.preprocessor.dialect.char_is_signed.unwrap_or(abi.char_is_signed),
+            )
+            .map(|(encoding, value)| Number {
+                bits: value as u64,
+                is_unsigned: !matches!(encoding, Encoding::Plain | Encoding::Wide),
+            }),
             _ => return self.expected("a value"),
         };
         let value = value.or_else(|message| self.preprocessor.error(token.loc, message))?;
@@ -169,7 +185,10 @@ fn apply(operator: Kind, left: Number, right: Number) -> Number {
         let count = right.widened(right.is_unsigned).clamp(-64, 64);
         let count = if operator == Kind::ShiftLeft { count } else { -count };
         let value = left.widened(left.is_unsigned);
-        return Number { bits: if count >= 0 { value << count } else { value >> -count } as u64, ..left };
+        return Number {
+            bits: if count >= 0 { value << count } else { value >> -count } as u64,
+            ..left
+        };
     }
     let is_unsigned = left.is_unsigned || right.is_unsigned;
     let (a, b) = (left.widened(is_unsigned), right.widened(is_unsigned));

@@ -28,7 +28,8 @@ pub enum Shape {
 impl Macro {
     fn is_same_as(&self, other: &Macro) -> bool {
         let essence = |token: &Token| (token.kind, token.name, token.flags);
-        self.shape == other.shape && self.body.tokens.iter().map(essence).eq(other.body.tokens.iter().map(essence))
+        self.shape == other.shape
+            && self.body.tokens.iter().map(essence).eq(other.body.tokens.iter().map(essence))
     }
 
     /// The `#define` line for this macro.
@@ -38,7 +39,9 @@ impl Macro {
         let mut parameter_names: &[Name] = &[];
         if let Shape::Function { parameters, is_variadic } = &self.shape {
             parameter_names = parameters;
-            let listed = parameters.iter().map(|&name| if name == Name::VA_ARGS { "" } else { names.text(name) });
+            let listed = parameters
+                .iter()
+                .map(|&name| if name == Name::VA_ARGS { "" } else { names.text(name) });
             let ellipsis = if *is_variadic { "..." } else { "" };
             out.extend(format!("({}{ellipsis})", listed.collect::<Vec<_>>().join(",")).bytes());
         }
@@ -63,7 +66,9 @@ impl Preprocessor<'_> {
     pub(super) fn macro_name(&mut self) -> Result<Token> {
         let token = self.lex();
         match token.kind {
-            Kind::Identifier if token.name == Name::DEFINED => self.error(token.loc, "'defined' cannot name a macro"),
+            Kind::Identifier if token.name == Name::DEFINED => {
+                self.error(token.loc, "'defined' cannot name a macro")
+            }
             Kind::Identifier => Ok(token),
             _ => self.error(token.loc, "a macro name must be an identifier"),
         }
@@ -79,11 +84,15 @@ impl Preprocessor<'_> {
         }
         first.flags = 0;
         let tokens = self.replacement_list(first, &shape)?;
-        let is_special = |token: &Token| token.has(Token::PASTE_AFTER) || matches!(token.kind, Kind::Parameter | Kind::VaOpt);
+        let is_special = |token: &Token| {
+            token.has(Token::PASTE_AFTER) || matches!(token.kind, Kind::Parameter | Kind::VaOpt)
+        };
         let is_plain = !tokens.iter().any(is_special);
         let body = Rc::new(MacroSource { name: name.name, tokens });
         let definition = Macro { shape, body, loc: Some(name.loc), is_plain };
-        if let Some(previous) = self.definition(name.name).filter(|previous| !previous.is_same_as(&definition)) {
+        if let Some(previous) =
+            self.definition(name.name).filter(|previous| !previous.is_same_as(&definition))
+        {
             let previous = previous.loc;
             let message = format!("'{}' is redefined", self.names.text(name.name));
             self.diagnostics.warn(Warning::MacroRedefined, name.loc, message);
@@ -103,7 +112,10 @@ impl Preprocessor<'_> {
                 Kind::RightParen if parameters.is_empty() => {}
                 Kind::Ellipsis => parameters.push(Name::VA_ARGS),
                 Kind::Identifier if parameters.contains(&token.name) => {
-                    return self.error(token.loc, format!("duplicate macro parameter {}", token.describe(&self.names)));
+                    return self.error(
+                        token.loc,
+                        format!("duplicate macro parameter {}", token.describe(&self.names)),
+                    );
                 }
                 Kind::Identifier => {
                     parameters.push(token.name);
@@ -139,8 +151,12 @@ impl Preprocessor<'_> {
             }
             match (body.last_mut(), token.kind) {
                 (Some(last), Kind::HashHash) => last.flags |= Token::PASTE_AFTER,
-                (None, Kind::HashHash) => return self.error(token.loc, "'##' cannot start a macro's body"),
-                (Some(last), Kind::Parameter | Kind::VaOpt) if last.kind == Kind::Hash && !last.has(Token::PASTE_AFTER) => {
+                (None, Kind::HashHash) => {
+                    return self.error(token.loc, "'##' cannot start a macro's body");
+                }
+                (Some(last), Kind::Parameter | Kind::VaOpt)
+                    if last.kind == Kind::Hash && !last.has(Token::PASTE_AFTER) =>
+                {
                     *last = Token { flags: last.flags | Token::STRINGIFY, ..token };
                 }
                 _ => body.push(token),
@@ -169,13 +185,22 @@ impl Preprocessor<'_> {
                 continue;
             }
             let mut depth = 0;
-            let close = body[index + 1..].iter().take_while(|token| token.kind != Kind::VaOpt).position(|token| {
-                depth += i32::from(token.kind == Kind::LeftParen) - i32::from(token.kind == Kind::RightParen);
-                depth <= 0
-            });
+            let close = body[index + 1..]
+                .iter()
+                .take_while(|token| token.kind != Kind::VaOpt)
+                .position(|token| {
+                    depth += i32::from(token.kind == Kind::LeftParen)
+                        - i32::from(token.kind == Kind::RightParen);
+                    depth <= 0
+                });
             match close {
                 Some(close) if close > 0 => body[index].name = Name::from_index(close + 1),
-                _ => return self.error(body[index].loc, "__VA_OPT__ needs parentheses, and cannot be nested"),
+                _ => {
+                    return self.error(
+                        body[index].loc,
+                        "__VA_OPT__ needs parentheses, and cannot be nested",
+                    );
+                }
             }
         }
         Ok(())

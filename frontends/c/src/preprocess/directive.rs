@@ -86,22 +86,31 @@ impl Preprocessor<'_> {
         let name = self.lex();
         let directive = self.classify(name);
         let file = self.file();
-        let may_open_guard = file.guard == Guard::NothingSeen && directive == Directive::If(Test::Undefined);
+        let may_open_guard =
+            file.guard == Guard::NothingSeen && directive == Directive::If(Test::Undefined);
         if file.conditionals.is_empty() && !may_open_guard {
             file.guard = Guard::None;
         }
         match directive {
             Directive::If(test) => {
                 let taken = self.test(test).unwrap_or(false);
-                self.file().conditionals.push(Conditional { loc: name.loc, taken, seen_else: false });
+                self.file().conditionals.push(Conditional {
+                    loc: name.loc,
+                    taken,
+                    seen_else: false,
+                });
                 if taken { Ok(()) } else { self.skip_groups() }
             }
             Directive::Elif(_) | Directive::Else | Directive::Endif => {
                 if self.next_group(directive, name)? { Ok(()) } else { self.skip_groups() }
             }
             Directive::Define => self.define(),
-            Directive::Undef => self.macro_name().map(|token| self.set_definition(token.name, None)),
-            Directive::Include | Directive::IncludeNext => self.include(name.loc, directive == Directive::IncludeNext),
+            Directive::Undef => {
+                self.macro_name().map(|token| self.set_definition(token.name, None))
+            }
+            Directive::Include | Directive::IncludeNext => {
+                self.include(name.loc, directive == Directive::IncludeNext)
+            }
             Directive::Line => {
                 let line = self.rest_of_line();
                 let line = self.expand_line(&line, name.loc)?;
@@ -128,7 +137,9 @@ impl Preprocessor<'_> {
             Directive::Ignored => Ok(()),
             // In assembly this is a comment, which the assembler drops.
             Directive::Unknown if self.dialect.assembly => Ok(()),
-            Directive::Unknown => self.error(name.loc, format!("unknown directive {}", name.describe(&self.names))),
+            Directive::Unknown => {
+                self.error(name.loc, format!("unknown directive {}", name.describe(&self.names)))
+            }
         }
     }
 
@@ -169,7 +180,8 @@ impl Preprocessor<'_> {
             return Ok(true);
         }
         if conditional.seen_else {
-            self.diagnostics.error(name.loc, format!("#{} after #else", self.names.text(name.name)));
+            self.diagnostics
+                .error(name.loc, format!("#{} after #else", self.names.text(name.name)));
         }
         let included = !conditional.taken
             && match directive {
@@ -250,7 +262,9 @@ impl Preprocessor<'_> {
                 let name = self.names.intern(name.as_bytes());
                 if is_push {
                     self.pushed_macros.push((name, self.definition(name).cloned()));
-                } else if let Some(index) = self.pushed_macros.iter().rposition(|&(pushed, _)| pushed == name) {
+                } else if let Some(index) =
+                    self.pushed_macros.iter().rposition(|&(pushed, _)| pushed == name)
+                {
                     let (_, definition) = self.pushed_macros.remove(index);
                     self.set_definition(name, definition);
                 }

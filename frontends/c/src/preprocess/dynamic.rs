@@ -51,7 +51,8 @@ impl Preprocessor<'_> {
         for (text, dynamic) in DYNAMIC_MACROS {
             let name = self.names.intern(text.as_bytes());
             let body = Rc::new(MacroSource { name, tokens: Vec::new() });
-            let definition = Macro { shape: Shape::Dynamic(dynamic), body, loc: None, is_plain: false };
+            let definition =
+                Macro { shape: Shape::Dynamic(dynamic), body, loc: None, is_plain: false };
             self.set_definition(name, Some(Rc::new(definition)));
         }
     }
@@ -61,7 +62,9 @@ impl Preprocessor<'_> {
         let string = |text: &str| (Kind::String, literal::quote(text.as_bytes()));
         let (kind, text) = match dynamic {
             Dynamic::File => string(self.sources.position(name.loc).path),
-            Dynamic::FileName => string(self.sources.position(name.loc).path.rsplit('/').next().unwrap_or_default()),
+            Dynamic::FileName => {
+                string(self.sources.position(name.loc).path.rsplit('/').next().unwrap_or_default())
+            }
             Dynamic::BaseFile => string(self.files.path(self.open[0].file)),
             Dynamic::Line => number(self.sources.position(name.loc).line),
             Dynamic::Counter => {
@@ -76,7 +79,11 @@ impl Preprocessor<'_> {
             Dynamic::HasInclude | Dynamic::HasIncludeNext => {
                 let operand = self.parenthesized(name)?;
                 let header = self.nested(name.loc, |this| this.header_name(&operand, name.loc))?;
-                number(self.find_header(&header, dynamic == Dynamic::HasIncludeNext, name.loc)?.is_some().into())
+                number(
+                    self.find_header(&header, dynamic == Dynamic::HasIncludeNext, name.loc)?
+                        .is_some()
+                        .into(),
+                )
             }
             Dynamic::HasBuiltin | Dynamic::HasAttribute | Dynamic::HasCAttribute => {
                 let operand = self.parenthesized(name)?;
@@ -89,7 +96,12 @@ impl Preprocessor<'_> {
                 })
             }
         };
-        self.pending.push(Token { kind, flags: name.flags, name: self.names.intern(&text), loc: name.loc });
+        self.pending.push(Token {
+            kind,
+            flags: name.flags,
+            name: self.names.intern(&text),
+            loc: name.loc,
+        });
         Ok(())
     }
 
@@ -99,10 +111,12 @@ impl Preprocessor<'_> {
         let mut depth = 0;
         loop {
             let token = self.next_unexpanded()?;
-            depth += i32::from(token.kind == Kind::LeftParen) - i32::from(token.kind == Kind::RightParen);
+            depth += i32::from(token.kind == Kind::LeftParen)
+                - i32::from(token.kind == Kind::RightParen);
             if token.kind == Kind::End || tokens.is_empty() && depth <= 0 {
                 self.pending.push(token);
-                let message = format!("{} needs an operand in parentheses", operator.describe(&self.names));
+                let message =
+                    format!("{} needs an operand in parentheses", operator.describe(&self.names));
                 return self.error(operator.loc, message);
             }
             if depth == 0 {
@@ -121,7 +135,11 @@ impl Preprocessor<'_> {
         let mut text = Vec::new();
         let mut bytes = literal::split_quoted(self.names.bytes(name)).1.iter().copied().peekable();
         while let Some(byte) = bytes.next() {
-            text.push(bytes.next_if(|&next| byte == b'\\' && matches!(next, b'\\' | b'"')).unwrap_or(byte));
+            text.push(
+                bytes
+                    .next_if(|&next| byte == b'\\' && matches!(next, b'\\' | b'"'))
+                    .unwrap_or(byte),
+            );
         }
         let tokens = self.tokenize(text, operator.loc).into_vec();
         self.pragma(tokens, operator.loc)

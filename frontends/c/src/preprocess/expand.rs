@@ -57,7 +57,13 @@ impl Preprocessor<'_> {
     /// Pushes the macro's replacement. False if it takes arguments and none follow.
     fn expand(&mut self, name: Token, definition: &Macro) -> Result<bool> {
         let body = &definition.body.tokens[..];
-        let mut call = Call { body, base: name.loc, is_variadic: false, tokens: Vec::new(), arguments: SmallVec::new() };
+        let mut call = Call {
+            body,
+            base: name.loc,
+            is_variadic: false,
+            tokens: Vec::new(),
+            arguments: SmallVec::new(),
+        };
         match &definition.shape {
             Shape::Object => {}
             // In an argument, `_Pragma` waits until the argument's tokens are in their final place.
@@ -82,7 +88,10 @@ impl Preprocessor<'_> {
         if definition.is_plain {
             self.charge(body.len(), name.loc)?;
             self.pending.push(end);
-            let located = |(index, token): (usize, &Token)| Token { loc: Loc(base.0 + index as u32), ..*token };
+            let located = |(index, token): (usize, &Token)| Token {
+                loc: Loc(base.0 + index as u32),
+                ..*token
+            };
             self.pending.extend(body.iter().enumerate().rev().map(located));
         } else {
             let mut replacement = self.spare_buffers.pop().unwrap_or_default();
@@ -108,7 +117,8 @@ impl Preprocessor<'_> {
     fn charge(&mut self, tokens: usize, loc: Loc) -> Result<()> {
         self.expansion_work += tokens + 1;
         if self.expansion_work > limits::TOKENS_PER_EXPANSION {
-            let message = format!("a macro expands to more than {} tokens", limits::TOKENS_PER_EXPANSION);
+            let message =
+                format!("a macro expands to more than {} tokens", limits::TOKENS_PER_EXPANSION);
             return self.fatal(self.sources.outermost(loc), message);
         }
         Ok(())
@@ -121,10 +131,15 @@ impl Preprocessor<'_> {
             let ends_argument = match token.kind {
                 Kind::End => {
                     self.pending.push(token);
-                    return self.error(name.loc, format!("unterminated call of macro {}", name.describe(&self.names)));
+                    return self.error(
+                        name.loc,
+                        format!("unterminated call of macro {}", name.describe(&self.names)),
+                    );
                 }
                 Kind::RightParen => depth == 0,
-                Kind::Comma => depth == 0 && !(call.is_variadic && call.arguments.len() + 1 == wanted),
+                Kind::Comma => {
+                    depth == 0 && !(call.is_variadic && call.arguments.len() + 1 == wanted)
+                }
                 _ => false,
             };
             if ends_argument {
@@ -138,7 +153,12 @@ impl Preprocessor<'_> {
             match token.kind {
                 Kind::LeftParen => depth += 1,
                 Kind::RightParen => depth -= 1,
-                Kind::Identifier if self.macros.get(token.name.index()).is_some_and(|state| state.is_expanding) => {
+                Kind::Identifier
+                    if self
+                        .macros
+                        .get(token.name.index())
+                        .is_some_and(|state| state.is_expanding) =>
+                {
                     token.flags |= Token::PAINTED;
                 }
                 _ => {}
@@ -148,18 +168,30 @@ impl Preprocessor<'_> {
             }
             call.tokens.push(token);
         }
-        let given = if wanted == 0 && call.tokens.is_empty() { call.arguments.len() - 1 } else { call.arguments.len() };
+        let given = if wanted == 0 && call.tokens.is_empty() {
+            call.arguments.len() - 1
+        } else {
+            call.arguments.len()
+        };
         if call.is_variadic && given + 1 == wanted {
             call.arguments.push(Argument { written: start..start, expanded: None });
         } else if given != wanted {
-            let message = format!("macro {} takes {wanted} arguments, but is given {given}", name.describe(&self.names));
+            let message = format!(
+                "macro {} takes {wanted} arguments, but is given {given}",
+                name.describe(&self.names)
+            );
             return self.error(name.loc, message);
         }
         self.charge(call.tokens.len(), name.loc)
     }
 
     /// Runs `read` with `tokens` as the whole input: after them it sees `End`.
-    pub(super) fn with_input<T>(&mut self, tokens: &[Token], end: Loc, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    pub(super) fn with_input<T>(
+        &mut self,
+        tokens: &[Token],
+        end: Loc,
+        read: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
         let floor = self.push_input(tokens, end);
         let result = read(self);
         self.drop_input(floor);
@@ -193,9 +225,14 @@ impl Preprocessor<'_> {
     }
 
     /// Counts one level of a macro call within another's argument.
-    pub(super) fn nested<T>(&mut self, loc: Loc, run: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    pub(super) fn nested<T>(
+        &mut self,
+        loc: Loc,
+        run: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
         if self.argument_depth == limits::MACRO_ARGUMENT_DEPTH {
-            let message = format!("macro calls are nested more than {} deep", limits::MACRO_ARGUMENT_DEPTH);
+            let message =
+                format!("macro calls are nested more than {} deep", limits::MACRO_ARGUMENT_DEPTH);
             return self.fatal(self.sources.outermost(loc), message);
         }
         self.argument_depth += 1;
@@ -210,7 +247,10 @@ impl Preprocessor<'_> {
         }
         let mut range = call.arguments[index].written.clone();
         let written = &call.tokens[range.clone()];
-        if written.iter().any(|token| token.kind == Kind::Identifier && self.definition(token.name).is_some()) {
+        if written
+            .iter()
+            .any(|token| token.kind == Kind::Identifier && self.definition(token.name).is_some())
+        {
             let loc = written[0].loc;
             let floor = self.push_input(written, loc);
             let start = call.tokens.len();
@@ -224,7 +264,12 @@ impl Preprocessor<'_> {
     }
 
     /// Appends part of the body to `out`, with arguments substituted and `#` and `##` done.
-    fn substitute(&mut self, call: &mut Call, mut part: Range<usize>, out: &mut Vec<Token>) -> Result<()> {
+    fn substitute(
+        &mut self,
+        call: &mut Call,
+        mut part: Range<usize>,
+        out: &mut Vec<Token>,
+    ) -> Result<()> {
         // After `##`: whether its left operand gave any token.
         let mut left_operand: Option<bool> = None;
         while let Some(index) = part.next() {
@@ -235,12 +280,19 @@ impl Preprocessor<'_> {
             match token.kind {
                 Kind::Parameter => {
                     let number = token.name.index();
-                    let as_written = paste_after || left_operand.is_some() || token.has(Token::STRINGIFY);
-                    let range =
-                        if as_written { call.arguments[number].written.clone() } else { self.expanded_argument(call, number)? };
+                    let as_written =
+                        paste_after || left_operand.is_some() || token.has(Token::STRINGIFY);
+                    let range = if as_written {
+                        call.arguments[number].written.clone()
+                    } else {
+                        self.expanded_argument(call, number)?
+                    };
                     // GNU's `, ## __VA_ARGS__` pastes nothing, and drops the comma before no arguments.
                     let is_rest = call.is_variadic && number + 1 == call.arguments.len();
-                    if is_rest && left_operand == Some(true) && call.body[index - 1].kind == Kind::Comma {
+                    if is_rest
+                        && left_operand == Some(true)
+                        && call.body[index - 1].kind == Kind::Comma
+                    {
                         left_operand = None;
                         if range.is_empty() {
                             out.pop();
@@ -267,7 +319,8 @@ impl Preprocessor<'_> {
             }
             let gave_tokens = out.len() > start;
             if gave_tokens {
-                out[start].flags = out[start].flags & !Token::SPACING | token.flags & Token::SPACE_BEFORE;
+                out[start].flags =
+                    out[start].flags & !Token::SPACING | token.flags & Token::SPACE_BEFORE;
                 if left_operand == Some(true)
                     && let Some(pasted) = self.paste(out[start - 1], out[start], loc)?
                 {
@@ -287,7 +340,9 @@ impl Preprocessor<'_> {
                 text.push(b' ');
             }
             match token.kind {
-                Kind::String | Kind::Character => literal::push_escaped(&mut text, token.spelling(&self.names)),
+                Kind::String | Kind::Character => {
+                    literal::push_escaped(&mut text, token.spelling(&self.names))
+                }
                 _ => text.extend_from_slice(token.spelling(&self.names)),
             }
         }
@@ -301,7 +356,12 @@ impl Preprocessor<'_> {
         self.charge(text.len() / 8, loc)?;
         let flags = left.flags & Token::SPACING;
         if left.kind == Kind::Identifier && right.kind == Kind::Identifier {
-            return Ok(Some(Token { kind: Kind::Identifier, flags, name: self.names.intern(&text), loc }));
+            return Ok(Some(Token {
+                kind: Kind::Identifier,
+                flags,
+                name: self.names.intern(&text),
+                loc,
+            }));
         }
         match self.tokenize(text, loc)[..] {
             [token] => Ok(Some(Token { flags, ..token })),
@@ -317,6 +377,9 @@ impl Preprocessor<'_> {
     pub(super) fn tokenize(&mut self, text: Vec<u8>, loc: Loc) -> SmallVec<[Token; 2]> {
         let mut lexer = Lexer::new(Rc::new(Text::new(text, false)), Loc(0), self.dialect);
         let tokens = std::iter::repeat_with(|| lexer.next(&mut self.names));
-        tokens.take_while(|token| token.kind != Kind::End).map(|token| Token { loc, ..token }).collect()
+        tokens
+            .take_while(|token| token.kind != Kind::End)
+            .map(|token| Token { loc, ..token })
+            .collect()
     }
 }

@@ -29,11 +29,16 @@ impl SearchPath {
 
     /// As in GCC, a directory is searched once, and as a system directory if it is listed as one.
     pub fn new(quote: Vec<String>, user: Vec<String>, system: Vec<String>) -> SearchPath {
-        let identity = |directory: &String| std::fs::canonicalize(directory).unwrap_or_else(|_| directory.into());
+        let identity = |directory: &String| {
+            std::fs::canonicalize(directory).unwrap_or_else(|_| directory.into())
+        };
         let mut seen = rustc_hash::FxHashSet::default();
         let mut unseen = |list: Vec<String>| -> Vec<String> {
-            let exists = |directory: &String| directory == Self::BUILT_IN || Path::new(directory).is_dir();
-            list.into_iter().filter(|directory| exists(directory) && seen.insert(identity(directory))).collect()
+            let exists =
+                |directory: &String| directory == Self::BUILT_IN || Path::new(directory).is_dir();
+            list.into_iter()
+                .filter(|directory| exists(directory) && seen.insert(identity(directory)))
+                .collect()
         };
         let (system, user) = (unseen(system), unseen(user));
         let (first_angled, first_system) = (quote.len(), quote.len() + user.len());
@@ -77,7 +82,13 @@ pub struct Found {
 
 impl Files {
     pub fn new(search: SearchPath) -> Files {
-        Files { search, files: Vec::new(), by_path: FxHashMap::default(), once: Default::default(), dependencies: Vec::new() }
+        Files {
+            search,
+            files: Vec::new(),
+            by_path: FxHashMap::default(),
+            once: Default::default(),
+            dependencies: Vec::new(),
+        }
     }
 
     pub fn path(&self, file: FileId) -> &Rc<str> {
@@ -94,24 +105,43 @@ impl Files {
     }
 
     fn add(&mut self, path: &str, text: Text, is_on_disk: bool) -> FileId {
-        self.files.push(File { path: path.into(), text: Rc::new(text), guard: None, is_on_disk, was_entered: false });
+        self.files.push(File {
+            path: path.into(),
+            text: Rc::new(text),
+            guard: None,
+            is_on_disk,
+            was_entered: false,
+        });
         FileId(self.files.len() - 1)
     }
 
-    fn load(&mut self, path: String, trigraphs: bool) -> std::result::Result<Option<FileId>, String> {
+    fn load(
+        &mut self,
+        path: String,
+        trigraphs: bool,
+    ) -> std::result::Result<Option<FileId>, String> {
         if let Some(&known) = self.by_path.get(&path) {
             return Ok(known);
         }
-        let built_in = path.strip_prefix(SearchPath::BUILT_IN).map(|name| headers::find(&name[1..]));
+        let built_in =
+            path.strip_prefix(SearchPath::BUILT_IN).map(|name| headers::find(&name[1..]));
         let bytes = match built_in {
             Some(text) => text.map(|text| text.as_bytes().to_vec()),
             None => match read_limited(&path) {
                 Ok(bytes) => Some(bytes),
-                Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::IsADirectory) => None,
+                Err(error)
+                    if matches!(
+                        error.kind(),
+                        ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::IsADirectory
+                    ) =>
+                {
+                    None
+                }
                 Err(error) => return Err(format!("cannot read {path}: {error}")),
             },
         };
-        let file = bytes.map(|bytes| self.add(&path, Text::new(bytes, trigraphs), built_in.is_none()));
+        let file =
+            bytes.map(|bytes| self.add(&path, Text::new(bytes, trigraphs), built_in.is_none()));
         self.by_path.insert(path, file);
         Ok(file)
     }
@@ -144,11 +174,21 @@ impl Preprocessor<'_> {
         if !std::mem::replace(&mut file.was_entered, true) && file.is_on_disk {
             self.files.dependencies.push((file.path.clone(), is_system));
         }
-        let Some(base) = self.sources.include(file.path.clone(), file.text.clone(), from, is_system) else {
-            return self.fatal(from.unwrap_or_default(), "the file and its headers are larger than 2 GB");
+        let Some(base) =
+            self.sources.include(file.path.clone(), file.text.clone(), from, is_system)
+        else {
+            return self
+                .fatal(from.unwrap_or_default(), "the file and its headers are larger than 2 GB");
         };
         let lexer = Lexer::new(file.text.clone(), base, self.dialect);
-        self.open.push(OpenFile { lexer, file: id, next_directory, is_system, conditionals: Vec::new(), guard: Guard::NothingSeen });
+        self.open.push(OpenFile {
+            lexer,
+            file: id,
+            next_directory,
+            is_system,
+            conditionals: Vec::new(),
+            guard: Guard::NothingSeen,
+        });
         Ok(())
     }
 
@@ -171,7 +211,9 @@ impl Preprocessor<'_> {
 
     pub(super) fn include(&mut self, directive: Loc, is_next: bool) -> Result<()> {
         let header = match self.file().lexer.angled_header_name() {
-            Some(name) => HeaderName { name: String::from_utf8_lossy(&name).into_owned(), is_angled: true },
+            Some(name) => {
+                HeaderName { name: String::from_utf8_lossy(&name).into_owned(), is_angled: true }
+            }
             None => {
                 let line = self.rest_of_line();
                 self.header_name(&line, directive)?
@@ -184,12 +226,20 @@ impl Preprocessor<'_> {
             }
             return self.fatal(directive, format!("{}: no such file or directory", header.name));
         };
-        let is_guarded = self.files.files[found.file.0].guard.is_some_and(|name| self.definition(name).is_some());
-        if is_guarded || !self.files.once.is_empty() && self.files.once.contains(&self.files.real_path(found.file)) {
+        let is_guarded = self.files.files[found.file.0]
+            .guard
+            .is_some_and(|name| self.definition(name).is_some());
+        if is_guarded
+            || !self.files.once.is_empty()
+                && self.files.once.contains(&self.files.real_path(found.file))
+        {
             return Ok(());
         }
         if self.open.len() > limits::INCLUDE_DEPTH {
-            return self.fatal(directive, format!("#include is nested more than {} deep", limits::INCLUDE_DEPTH));
+            return self.fatal(
+                directive,
+                format!("#include is nested more than {} deep", limits::INCLUDE_DEPTH),
+            );
         }
         self.enter(found, Some(directive))
     }
@@ -202,13 +252,20 @@ impl Preprocessor<'_> {
             (Some(first), _) if first.kind == Kind::String => {
                 (crate::literal::split_quoted(self.names.bytes(first.name)).1.to_vec(), false)
             }
-            (Some(first), Some(close)) if first.kind == Kind::Less => (self.spell(&tokens[1..close]), true),
+            (Some(first), Some(close)) if first.kind == Kind::Less => {
+                (self.spell(&tokens[1..close]), true)
+            }
             _ => return self.error(loc, "expected \"FILE\" or <FILE>"),
         };
         Ok(HeaderName { name: String::from_utf8_lossy(&name).into_owned(), is_angled })
     }
 
-    pub(super) fn find_header(&mut self, header: &HeaderName, is_next: bool, loc: Loc) -> Result<Option<Found>> {
+    pub(super) fn find_header(
+        &mut self,
+        header: &HeaderName,
+        is_next: bool,
+        loc: Loc,
+    ) -> Result<Option<Found>> {
         let &mut OpenFile { file: current, next_directory, is_system, .. } = self.file();
         let is_absolute = header.name.starts_with('/');
         if is_absolute || !header.is_angled && !is_next {
@@ -220,7 +277,11 @@ impl Preprocessor<'_> {
         let first = if header.is_angled { self.files.search.first_angled } else { 0 };
         let first = if is_next { first.max(next_directory) } else { first };
         for index in (first..self.files.search.directories.len()).filter(|_| !is_absolute) {
-            let path = format!("{}/{}", self.files.search.directories[index].trim_end_matches('/'), header.name);
+            let path = format!(
+                "{}/{}",
+                self.files.search.directories[index].trim_end_matches('/'),
+                header.name
+            );
             if let Some(file) = self.load(path, loc)? {
                 let is_system = is_system || index >= self.files.search.first_system;
                 return Ok(Some(Found { file, next_directory: index + 1, is_system }));

@@ -18,13 +18,13 @@ use crate::diagnostics::{Diagnostics, Failed, Result};
 use crate::dialect::Dialect;
 use crate::lexer::Lexer;
 use crate::limits;
-use passel_sdk::target::CAbi;
 use crate::names::{Name, Names};
 use crate::source::{Loc, Sources};
 use crate::token::{Kind, Token};
 use define::Macro;
 pub use include::SearchPath;
 use include::{FileId, Files};
+use passel_sdk::target::CAbi;
 use std::rc::Rc;
 
 pub struct Pragma {
@@ -86,7 +86,12 @@ enum Guard {
 }
 
 impl<'a> Preprocessor<'a> {
-    pub fn new(dialect: &'a Dialect, abi: &'a CAbi, search: SearchPath, diagnostics: &'a mut Diagnostics) -> Self {
+    pub fn new(
+        dialect: &'a Dialect,
+        abi: &'a CAbi,
+        search: SearchPath,
+        diagnostics: &'a mut Diagnostics,
+    ) -> Self {
         Preprocessor {
             dialect,
             abi,
@@ -121,7 +126,9 @@ impl<'a> Preprocessor<'a> {
                 Err(Failed) => continue,
             };
             match token.kind {
-                Kind::Identifier => token.kind = keywords.get(token.name.index()).copied().unwrap_or(token.kind),
+                Kind::Identifier => {
+                    token.kind = keywords.get(token.name.index()).copied().unwrap_or(token.kind)
+                }
                 Kind::End if self.close_file()? => continue,
                 Kind::End => {
                     token.loc = self.tokens.last().map_or(token.loc, |last| last.loc);
@@ -131,7 +138,10 @@ impl<'a> Preprocessor<'a> {
                 _ => {}
             }
             if self.tokens.len() == limits::TOKENS {
-                return self.fatal(token.loc, format!("the file is longer than {} tokens", limits::TOKENS));
+                return self.fatal(
+                    token.loc,
+                    format!("the file is longer than {} tokens", limits::TOKENS),
+                );
             }
             self.tokens.push(token);
         }

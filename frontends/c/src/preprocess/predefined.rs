@@ -62,20 +62,27 @@ pub fn prelude(request: &SourceRequest, dialect: &Dialect, target: Target) -> St
         floats(&mut out, &types);
         out.define_if(request.flags.has("-pthread"), "_REENTRANT");
         let relocation = target.options().relocation;
-        for (name, is_set) in [("pic", relocation != Relocation::STATIC), ("pie", relocation == Relocation::PIE)] {
+        for (name, is_set) in
+            [("pic", relocation != Relocation::STATIC), ("pie", relocation == Relocation::PIE)]
+        {
             if is_set {
                 out.define(format_args!("__{name}__"), 2);
                 out.define(format_args!("__{}__", name.to_uppercase()), 2);
             }
         }
-        for item in target.c().macros.iter().filter(|item| dialect.gnu || item.name.starts_with('_')) {
+        for item in
+            target.c().macros.iter().filter(|item| dialect.gnu || item.name.starts_with('_'))
+        {
             out.define(&item.name, &item.value);
         }
     }
     for edit in &request.macros {
         match edit.value.as_ref().into_option() {
             // The comment keeps a final backslash from joining the next line.
-            Some(value) => out.define(&edit.name, format_args!("{} /**/", value.lines().next().unwrap_or_default())),
+            Some(value) => out.define(
+                &edit.name,
+                format_args!("{} /**/", value.lines().next().unwrap_or_default()),
+            ),
             None => out.0 += &format!("#undef {}\n", edit.name),
         }
     }
@@ -102,7 +109,10 @@ fn language(out: &mut Prelude, dialect: &Dialect) {
     out.define("__VERSION__", concat!("\"passel ", env!("CARGO_PKG_VERSION"), "\""));
     out.define("__STDC_HOSTED__", u8::from(dialect.hosted));
     out.define("__FINITE_MATH_ONLY__", u8::from(dialect.fast_math));
-    out.define(if dialect.gnu89_inline { "__GNUC_GNU_INLINE__" } else { "__GNUC_STDC_INLINE__" }, 1);
+    out.define(
+        if dialect.gnu89_inline { "__GNUC_GNU_INLINE__" } else { "__GNUC_STDC_INLINE__" },
+        1,
+    );
     out.define_if(dialect.assembly, "__ASSEMBLER__");
     out.define_if(!dialect.gnu, "__STRICT_ANSI__");
     out.define_if(dialect.optimize, "__OPTIMIZE__");
@@ -131,23 +141,46 @@ fn integers(out: &mut Prelude, types: &Types, abi: &CAbi) {
         out.define(format_args!("__{name}_TYPE__"), types.arithmetic_name(ty));
         limit(out, name, ty);
     };
-    for (name, ty) in [("SCHAR", Type::SCHAR), ("SHRT", Type::SHORT), ("INT", Type::INT), ("LONG", Type::LONG), ("LONG_LONG", Type::LONG_LONG)] {
+    for (name, ty) in [
+        ("SCHAR", Type::SCHAR),
+        ("SHRT", Type::SHORT),
+        ("INT", Type::INT),
+        ("LONG", Type::LONG),
+        ("LONG_LONG", Type::LONG_LONG),
+    ] {
         limit(out, name, ty);
     }
     for (name, ty) in [
-        ("SIZE", types.size_t), ("PTRDIFF", types.ptrdiff_t), ("WCHAR", types.wchar_t), ("WINT", Type::UINT),
-        ("CHAR16", Type::USHORT), ("CHAR32", Type::UINT), ("SIG_ATOMIC", Type::INT), ("INTPTR", types.ptrdiff_t),
+        ("SIZE", types.size_t),
+        ("PTRDIFF", types.ptrdiff_t),
+        ("WCHAR", types.wchar_t),
+        ("WINT", Type::UINT),
+        ("CHAR16", Type::USHORT),
+        ("CHAR32", Type::UINT),
+        ("SIG_ATOMIC", Type::INT),
+        ("INTPTR", types.ptrdiff_t),
         ("UINTPTR", types.size_t),
     ] {
         typedef(out, name, ty);
     }
-    for (bits, signed) in [("8", Type::SCHAR), ("16", Type::SHORT), ("32", Type::INT), ("64", types.int64_t), ("MAX", types.int64_t)] {
+    for (bits, signed) in [
+        ("8", Type::SCHAR),
+        ("16", Type::SHORT),
+        ("32", Type::INT),
+        ("64", types.int64_t),
+        ("MAX", types.int64_t),
+    ] {
         // glibc's fast types are a word wide, but for the narrowest.
         let fast = if matches!(bits, "16" | "32") { types.ptrdiff_t } else { signed };
-        for (sign, ty, fast) in [("", signed, fast), ("U", types.unsigned(signed), types.unsigned(fast))] {
+        for (sign, ty, fast) in
+            [("", signed, fast), ("U", types.unsigned(signed), types.unsigned(fast))]
+        {
             typedef(out, &format!("{sign}INT{bits}"), ty);
             let paste = if suffix(ty).is_empty() { "" } else { " ## " };
-            out.define(format_args!("__{sign}INT{bits}_C(c)"), format_args!("c{paste}{}", suffix(ty)));
+            out.define(
+                format_args!("__{sign}INT{bits}_C(c)"),
+                format_args!("c{paste}{}", suffix(ty)),
+            );
             if bits != "MAX" {
                 typedef(out, &format!("{sign}INT_LEAST{bits}"), ty);
                 typedef(out, &format!("{sign}INT_FAST{bits}"), fast);
@@ -155,19 +188,42 @@ fn integers(out: &mut Prelude, types: &Types, abi: &CAbi) {
         }
     }
     let sized = [
-        ("SHORT", Type::SHORT), ("INT", Type::INT), ("LONG", Type::LONG), ("LONG_LONG", Type::LONG_LONG),
-        ("POINTER", Type::VOID_POINTER), ("FLOAT", Type::FLOAT), ("DOUBLE", Type::DOUBLE), ("LONG_DOUBLE", Type::LONG_DOUBLE),
-        ("SIZE_T", types.size_t), ("PTRDIFF_T", types.ptrdiff_t), ("WCHAR_T", types.wchar_t), ("WINT_T", Type::UINT),
+        ("SHORT", Type::SHORT),
+        ("INT", Type::INT),
+        ("LONG", Type::LONG),
+        ("LONG_LONG", Type::LONG_LONG),
+        ("POINTER", Type::VOID_POINTER),
+        ("FLOAT", Type::FLOAT),
+        ("DOUBLE", Type::DOUBLE),
+        ("LONG_DOUBLE", Type::LONG_DOUBLE),
+        ("SIZE_T", types.size_t),
+        ("PTRDIFF_T", types.ptrdiff_t),
+        ("WCHAR_T", types.wchar_t),
+        ("WINT_T", Type::UINT),
     ];
-    let optional = [abi.has_int128.then_some(("INT128", Type::INT128)), abi.has_float128.then_some(("FLOAT128", Type::FLOAT128))];
+    let optional = [
+        abi.has_int128.then_some(("INT128", Type::INT128)),
+        abi.has_float128.then_some(("FLOAT128", Type::FLOAT128)),
+    ];
     for (name, ty) in sized.into_iter().chain(optional.into_iter().flatten()) {
         out.define(format_args!("__SIZEOF_{name}__"), types.size(ty));
     }
     for (name, size) in [
-        ("BOOL", 1), ("CHAR", 1), ("CHAR16_T", 2), ("CHAR32_T", 4), ("WCHAR_T", 4), ("SHORT", 2), ("INT", 4),
-        ("LONG", abi.long.size), ("LLONG", 8), ("POINTER", abi.pointer.size),
+        ("BOOL", 1),
+        ("CHAR", 1),
+        ("CHAR16_T", 2),
+        ("CHAR32_T", 4),
+        ("WCHAR_T", 4),
+        ("SHORT", 2),
+        ("INT", 4),
+        ("LONG", abi.long.size),
+        ("LLONG", 8),
+        ("POINTER", abi.pointer.size),
     ] {
-        out.define(format_args!("__GCC_ATOMIC_{name}_LOCK_FREE"), 1 + u8::from(size <= abi.max_atomic_bytes));
+        out.define(
+            format_args!("__GCC_ATOMIC_{name}_LOCK_FREE"),
+            1 + u8::from(size <= abi.max_atomic_bytes),
+        );
     }
     for size in [1, 2, 4, 8, 16].into_iter().filter(|&size| size <= abi.max_atomic_bytes) {
         out.define(format_args!("__GCC_HAVE_SYNC_COMPARE_AND_SWAP_{size}"), 1);
@@ -177,13 +233,16 @@ fn integers(out: &mut Prelude, types: &Types, abi: &CAbi) {
     if !abi.wchar_is_signed {
         out.0 += "#undef __WCHAR_MIN__\n#define __WCHAR_MIN__ 0U\n#define __WCHAR_UNSIGNED__ 1\n";
     }
-    for name in if abi.pointer.size == 8 { ["_LP64", "__LP64__"] } else { ["_ILP32", "__ILP32__"] } {
+    for name in if abi.pointer.size == 8 { ["_LP64", "__LP64__"] } else { ["_ILP32", "__ILP32__"] }
+    {
         out.define(name, 1);
     }
 }
 
 fn floats(out: &mut Prelude, types: &Types) {
-    for (name, ty, suffix) in [("FLT", Type::FLOAT, "F"), ("DBL", Type::DOUBLE, ""), ("LDBL", Type::LONG_DOUBLE, "L")] {
+    for (name, ty, suffix) in
+        [("FLT", Type::FLOAT, "F"), ("DBL", Type::DOUBLE, ""), ("LDBL", Type::LONG_DOUBLE, "L")]
+    {
         let (precision, max_exponent): (i32, i32) = match types.ir(ty) {
             ir::Type::F32 => (24, 128),
             ir::Type::F64 => (53, 1024),
@@ -192,7 +251,8 @@ fn floats(out: &mut Prelude, types: &Types) {
         };
         let min_exponent = 3 - max_exponent;
         let decimal = |binary: i32| f64::from(binary) * std::f64::consts::LOG10_2;
-        let mut define = |what: &str, value: &dyn Display| out.define(format_args!("__{name}_{what}__"), value);
+        let mut define =
+            |what: &str, value: &dyn Display| out.define(format_args!("__{name}_{what}__"), value);
         define("MANT_DIG", &precision);
         define("DIG", &decimal(precision - 1).floor());
         define("DECIMAL_DIG", &(1.0 + decimal(precision)).ceil());

@@ -61,10 +61,13 @@ fn would_merge(left: Token, left_text: &[u8], right_text: &[u8]) -> bool {
     let continues_word = next.is_ascii_alphanumeric() || matches!(next, b'_' | b'$' | 0x80..);
     match left.kind {
         Kind::Identifier | Kind::Keyword(_) => {
-            continues_word || matches!(next, b'"' | b'\'') && matches!(left_text, b"L" | b"u" | b"U" | b"u8")
+            continues_word
+                || matches!(next, b'"' | b'\'') && matches!(left_text, b"L" | b"u" | b"U" | b"u8")
         }
         Kind::Number => {
-            continues_word || next == b'.' || matches!((left_text, next), ([.., b'e' | b'E' | b'p' | b'P'], b'+' | b'-'))
+            continues_word
+                || next == b'.'
+                || matches!((left_text, next), ([.., b'e' | b'E' | b'p' | b'P'], b'+' | b'-'))
         }
         Kind::String | Kind::Character | Kind::Stray => false,
         Kind::Dot => next == b'.' || next.is_ascii_digit(),
@@ -72,7 +75,8 @@ fn would_merge(left: Token, left_text: &[u8], right_text: &[u8]) -> bool {
         _ => {
             let mut joined = [next; 5];
             joined[..left_text.len()].copy_from_slice(left_text);
-            lexer::punctuator(&joined[..=left_text.len()]).is_some_and(|(_, length)| length > left_text.len())
+            lexer::punctuator(&joined[..=left_text.len()])
+                .is_some_and(|(_, length)| length > left_text.len())
         }
     }
 }
@@ -80,7 +84,8 @@ fn would_merge(left: Token, left_text: &[u8], right_text: &[u8]) -> bool {
 impl Preprocessor<'_> {
     pub fn print_tokens(&self, line_markers: bool) -> Vec<u8> {
         let path = self.files.path(self.open[0].file).clone();
-        let mut printer = Printer { sources: &self.sources, line_markers, out: Vec::new(), path, line: 1 };
+        let mut printer =
+            Printer { sources: &self.sources, line_markers, out: Vec::new(), path, line: 1 };
         printer.marker(false);
         let mut pragmas = self.pragmas.iter().peekable();
         for (index, &token) in self.tokens.iter().enumerate() {
@@ -96,12 +101,19 @@ impl Preprocessor<'_> {
             let text = token.spelling(&self.names);
             if token.has(Token::LINE_START) || printer.at_line_start() {
                 let indent = printer.move_to(token.loc) as usize - 1;
-                printer.out.extend(std::iter::repeat_n(b' ', indent.min(120).max(usize::from(token.kind == Kind::Hash))));
+                printer.out.extend(std::iter::repeat_n(
+                    b' ',
+                    indent.min(120).max(usize::from(token.kind == Kind::Hash)),
+                ));
             } else {
                 let previous = self.tokens[index - 1];
                 let previous_text = previous.spelling(&self.names);
-                let were_adjacent = token.loc.0.wrapping_sub(previous.loc.0) as usize == previous_text.len() && !token.loc.is_in_macro();
-                if token.has(Token::SPACE_BEFORE) || !were_adjacent && would_merge(previous, previous_text, text) {
+                let were_adjacent = token.loc.0.wrapping_sub(previous.loc.0) as usize
+                    == previous_text.len()
+                    && !token.loc.is_in_macro();
+                if token.has(Token::SPACE_BEFORE)
+                    || !were_adjacent && would_merge(previous, previous_text, text)
+                {
                     printer.out.push(b' ');
                 }
             }
@@ -114,7 +126,9 @@ impl Preprocessor<'_> {
     pub fn print_macros(&self) -> Vec<u8> {
         let mut out = Vec::new();
         let definitions = self.macros.iter().filter_map(|state| state.definition.as_ref());
-        definitions.filter(|definition| definition.loc.is_some()).for_each(|definition| definition.print(&self.names, &mut out));
+        definitions
+            .filter(|definition| definition.loc.is_some())
+            .for_each(|definition| definition.print(&self.names, &mut out));
         out
     }
 }

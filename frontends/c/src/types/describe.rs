@@ -4,9 +4,26 @@ use super::{ATOMIC, CONST, Length, RESTRICT, Type, TypeKind, Types, VOLATILE};
 use crate::names::{Name, Names};
 
 const BUILT_IN_NAMES: [&str; 20] = [
-    "void", "_Bool", "char", "signed char", "unsigned char", "short", "unsigned short", "int", "unsigned int", "long",
-    "unsigned long", "long long", "unsigned long long", "__int128", "unsigned __int128", "_Float16", "float", "double",
-    "long double", "__float128",
+    "void",
+    "_Bool",
+    "char",
+    "signed char",
+    "unsigned char",
+    "short",
+    "unsigned short",
+    "int",
+    "unsigned int",
+    "long",
+    "unsigned long",
+    "long long",
+    "unsigned long long",
+    "__int128",
+    "unsigned __int128",
+    "_Float16",
+    "float",
+    "double",
+    "long double",
+    "__float128",
 ];
 
 /// A description stops growing past this many bytes.
@@ -26,19 +43,42 @@ impl Types {
         if inner.len() > LONGEST || depth > 3 {
             return format!("...{inner}");
         }
-        let words = [(CONST, "const "), (VOLATILE, "volatile "), (RESTRICT, "restrict "), (ATOMIC, "_Atomic ")];
-        let qualifiers: String = words.iter().filter(|(qualifier, _)| ty.has(*qualifier)).map(|(_, word)| *word).collect();
-        let tagged = |keyword: &str, tag: Option<Name>| format!("{keyword} {}", tag.map_or("<anonymous>", |tag| names.text(tag)));
+        let words = [
+            (CONST, "const "),
+            (VOLATILE, "volatile "),
+            (RESTRICT, "restrict "),
+            (ATOMIC, "_Atomic "),
+        ];
+        let qualifiers: String = words
+            .iter()
+            .filter(|(qualifier, _)| ty.has(*qualifier))
+            .map(|(_, word)| *word)
+            .collect();
+        let tagged = |keyword: &str, tag: Option<Name>| {
+            format!("{keyword} {}", tag.map_or("<anonymous>", |tag| names.text(tag)))
+        };
         let bracketed = if inner.starts_with('*') { format!("({inner})") } else { inner.clone() };
         let base = match self.kind(ty) {
             TypeKind::Void => "void".into(),
-            TypeKind::Integer(built_in) | TypeKind::Float(built_in) => self.arithmetic_name(built_in).into(),
+            TypeKind::Integer(built_in) | TypeKind::Float(built_in) => {
+                self.arithmetic_name(built_in).into()
+            }
             TypeKind::Complex(part) => format!("_Complex {}", self.arithmetic_name(part)),
-            TypeKind::Vector(element, lanes) => format!("vector({lanes}) {}", self.arithmetic_name(element)),
-            TypeKind::Record(id) => tagged(if self.records[id].is_union { "union" } else { "struct" }, self.records[id].tag),
+            TypeKind::Vector(element, lanes) => {
+                format!("vector({lanes}) {}", self.arithmetic_name(element))
+            }
+            TypeKind::Record(id) => tagged(
+                if self.records[id].is_union { "union" } else { "struct" },
+                self.records[id].tag,
+            ),
             TypeKind::Enum(id) => tagged("enum", self.enums[id].tag),
             TypeKind::Pointer(target) => {
-                return self.declare(target, format!("*{qualifiers}{inner}").trim_end().into(), names, depth);
+                return self.declare(
+                    target,
+                    format!("*{qualifiers}{inner}").trim_end().into(),
+                    names,
+                    depth,
+                );
             }
             TypeKind::Array(element, length) => {
                 let length = match length {
@@ -51,13 +91,20 @@ impl Types {
             TypeKind::Function(id) => {
                 let signature = &self.signatures[id];
                 let parameters = signature.parameters.iter().take(16);
-                let mut list: Vec<_> = parameters.map(|&ty| self.declare(ty, String::new(), names, depth + 1)).collect();
+                let mut list: Vec<_> = parameters
+                    .map(|&ty| self.declare(ty, String::new(), names, depth + 1))
+                    .collect();
                 if signature.is_variadic {
                     list.push("...".into());
                 } else if signature.has_prototype && list.is_empty() {
                     list.push("void".into());
                 }
-                return self.declare(signature.result, format!("{bracketed}({})", list.join(", ")), names, depth);
+                return self.declare(
+                    signature.result,
+                    format!("{bracketed}({})", list.join(", ")),
+                    names,
+                    depth,
+                );
             }
         };
         format!("{qualifiers}{base} {inner}").trim_end().into()

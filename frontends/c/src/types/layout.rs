@@ -27,10 +27,14 @@ impl Types {
     pub fn size(&self, ty: Type) -> u64 {
         match self.kind(ty) {
             TypeKind::Void | TypeKind::Function(_) => 1,
-            TypeKind::Integer(built_in) | TypeKind::Float(built_in) => self.layouts[built_in.index()].size.into(),
+            TypeKind::Integer(built_in) | TypeKind::Float(built_in) => {
+                self.layouts[built_in.index()].size.into()
+            }
             TypeKind::Complex(part) => 2 * self.size(part),
             TypeKind::Pointer(_) => self.abi.pointer.size.into(),
-            TypeKind::Array(element, Length::Fixed(length)) => self.size(element).saturating_mul(length),
+            TypeKind::Array(element, Length::Fixed(length)) => {
+                self.size(element).saturating_mul(length)
+            }
             TypeKind::Array(..) => 0,
             TypeKind::Vector(element, lanes) => self.size(element) * u64::from(lanes),
             TypeKind::Record(id) => self.records[id].size,
@@ -43,14 +47,20 @@ impl Types {
         let align = match data.kind {
             _ if data.align != 0 => data.align,
             TypeKind::Void | TypeKind::Function(_) => 1,
-            TypeKind::Integer(built_in) | TypeKind::Float(built_in) => self.layouts[built_in.index()].align,
+            TypeKind::Integer(built_in) | TypeKind::Float(built_in) => {
+                self.layouts[built_in.index()].align
+            }
             TypeKind::Complex(inner) | TypeKind::Array(inner, _) => self.align(inner),
             TypeKind::Pointer(_) => self.abi.pointer.align,
             TypeKind::Vector(..) => self.size(ty).min(self.abi.max_vector_alignment.into()) as u32,
             TypeKind::Record(id) => self.records[id].align.max(1),
             TypeKind::Enum(id) => self.align(self.enums[id].underlying.unwrap_or(Type::UINT)),
         };
-        if ty.has(ATOMIC) && matches!(self.size(ty), 2 | 4 | 8 | 16) { align.max(self.size(ty) as u32) } else { align }
+        if ty.has(ATOMIC) && matches!(self.size(ty), 2 | 4 | 8 | 16) {
+            align.max(self.size(ty) as u32)
+        } else {
+            align
+        }
     }
 
     pub fn is_lock_free(&self, size: u64) -> bool {
@@ -68,7 +78,9 @@ impl Types {
         let mut members = Vec::with_capacity(fields.len());
         for field in fields {
             let natural = self.align(field.ty);
-            let align = if field.is_packed { 1 } else { natural }.max(field.align).min(pack.unwrap_or(u32::MAX));
+            let align = if field.is_packed { 1 } else { natural }
+                .max(field.align)
+                .min(pack.unwrap_or(u32::MAX));
             let size_bits = u128::from(self.size(field.ty)) * 8;
             let round = |bit: u128, align: u32| bit.next_multiple_of(u128::from(align) * 8);
             let start = match field.width {
@@ -76,23 +88,49 @@ impl Types {
                 None => round(next_bit, align),
                 Some(0) => round(next_bit, natural),
                 Some(width) => {
-                    let start = if field.align == 0 { next_bit } else { round(next_bit, field.align.min(align)) };
-                    let straddles = start % (u128::from(natural) * 8) + u128::from(width) > size_bits;
-                    if straddles && !field.is_packed && pack.is_none() { round(start, natural) } else { start }
+                    let start = if field.align == 0 {
+                        next_bit
+                    } else {
+                        round(next_bit, field.align.min(align))
+                    };
+                    let straddles =
+                        start % (u128::from(natural) * 8) + u128::from(width) > size_bits;
+                    if straddles && !field.is_packed && pack.is_none() {
+                        round(start, natural)
+                    } else {
+                        start
+                    }
                 }
             };
-            if field.width.is_none() || field.name != Name::EMPTY || self.abi.unnamed_bit_fields_align {
+            if field.width.is_none()
+                || field.name != Name::EMPTY
+                || self.abi.unnamed_bit_fields_align
+            {
                 record_align = record_align.max(align);
             }
             next_bit = start + field.width.map_or(size_bits, u128::from);
             end_bit = end_bit.max(next_bit);
             let bit_field = field.width.map(|width| {
                 let shift = (start % 8) as u32;
-                BitField { shift: shift as u8, width: width as u8, bytes: (shift + width).div_ceil(8) as u8 }
+                BitField {
+                    shift: shift as u8,
+                    width: width as u8,
+                    bytes: (shift + width).div_ceil(8) as u8,
+                }
             });
-            members.push(Member { name: field.name, ty: field.ty, offset: (start / 8) as u64, align, bit_field });
+            members.push(Member {
+                name: field.name,
+                ty: field.ty,
+                offset: (start / 8) as u64,
+                align,
+                bit_field,
+            });
         }
-        let size = end_bit.div_ceil(8).next_multiple_of(record_align.into()).try_into().unwrap_or(u64::MAX);
+        let size = end_bit
+            .div_ceil(8)
+            .next_multiple_of(record_align.into())
+            .try_into()
+            .unwrap_or(u64::MAX);
         self.widen_bit_field_storage(&mut members, size, is_union);
         let is_const = |member: &Member| {
             let ty = self.innermost(member.ty);
@@ -115,11 +153,15 @@ impl Types {
             for member in &mut members[start..end] {
                 let Some(field) = &mut member.bit_field else { continue };
                 let (first, needed) = (member.offset, u64::from(field.bytes));
-                let aligned = [self.size(member.ty), 4, 2, 1, 8].map(|bytes| (first - first % bytes, bytes));
+                let aligned =
+                    [self.size(member.ty), 4, 2, 1, 8].map(|bytes| (first - first % bytes, bytes));
                 let smallest = needed.next_power_of_two();
                 let unaligned = [(first, smallest), (high.saturating_sub(smallest), smallest)];
                 let fits = |&(offset, bytes): &(u64, u64)| {
-                    bytes <= 16 && (low..=first).contains(&offset) && (first.saturating_add(needed)..=high).contains(&offset.saturating_add(bytes))
+                    bytes <= 16
+                        && (low..=first).contains(&offset)
+                        && (first.saturating_add(needed)..=high)
+                            .contains(&offset.saturating_add(bytes))
                 };
                 if let Some((offset, bytes)) = aligned.into_iter().chain(unaligned).find(fits) {
                     field.shift += ((first - offset) * 8) as u8;

@@ -212,7 +212,9 @@ impl Types {
         };
         let natural = Layout::natural;
         types.add_built_in(|_| TypeKind::Void, natural(1), ir::Type::VOID);
-        for layout in [natural(1), natural(1), natural(2), natural(4), abi.long, abi.long_long, natural(16)] {
+        for layout in
+            [natural(1), natural(1), natural(2), natural(4), abi.long, abi.long_long, natural(16)]
+        {
             for _ in 0..2 {
                 types.add_built_in(TypeKind::Integer, layout, ir::Type::int(layout.size * 8));
             }
@@ -263,7 +265,11 @@ impl Types {
     /// The type as a typedef with `aligned` (unless 0) or `may_alias` makes it.
     pub fn with_attributes(&mut self, ty: Type, align: u32, may_alias: bool) -> Type {
         let old = self.data[ty.index()];
-        self.data.push(TypeData { align: if align == 0 { old.align } else { align }, may_alias: old.may_alias || may_alias, ..old });
+        self.data.push(TypeData {
+            align: if align == 0 { old.align } else { align },
+            may_alias: old.may_alias || may_alias,
+            ..old
+        });
         Type(Type::at(self.data.len() - 1).0 | ty.qualifiers())
     }
 
@@ -274,7 +280,11 @@ impl Types {
                 let element = self.qualified(element, qualifiers);
                 let array = self.intern(TypeKind::Array(element, length));
                 let TypeData { align, may_alias, .. } = self.data[ty.index()];
-                if align == 0 && !may_alias { array } else { self.with_attributes(array, align, may_alias) }
+                if align == 0 && !may_alias {
+                    array
+                } else {
+                    self.with_attributes(array, align, may_alias)
+                }
             }
             TypeKind::Function(_) => ty,
             _ => Type(ty.0 | qualifiers),
@@ -323,7 +333,11 @@ impl Types {
     /// The built-in type behind an integer, enumeration or real floating type.
     #[inline]
     pub fn real(&self, ty: Type) -> Option<Type> {
-        if let TypeKind::Float(built_in) = self.kind(ty) { Some(built_in) } else { self.integer(ty) }
+        if let TypeKind::Float(built_in) = self.kind(ty) {
+            Some(built_in)
+        } else {
+            self.integer(ty)
+        }
     }
 
     /// Of an integer, or of a vector's lanes.
@@ -346,8 +360,11 @@ impl Types {
 
     /// The first standard integer type of this many bytes.
     pub fn integer_of_size(&self, size: u64, is_signed: bool) -> Option<Type> {
-        let candidates = [Type::SCHAR, Type::SHORT, Type::INT, Type::LONG, Type::LONG_LONG, Type::INT128];
-        let signed = candidates.into_iter().find(|&ty| self.size(ty) == size && (ty != Type::INT128 || self.abi.has_int128))?;
+        let candidates =
+            [Type::SCHAR, Type::SHORT, Type::INT, Type::LONG, Type::LONG_LONG, Type::INT128];
+        let signed = candidates
+            .into_iter()
+            .find(|&ty| self.size(ty) == size && (ty != Type::INT128 || self.abi.has_int128))?;
         Some(if is_signed { signed } else { self.unsigned(signed) })
     }
 
@@ -402,7 +419,10 @@ impl Types {
     }
 
     pub fn is_arithmetic(&self, ty: Type) -> bool {
-        matches!(self.kind(ty), TypeKind::Integer(_) | TypeKind::Enum(_) | TypeKind::Float(_) | TypeKind::Complex(_))
+        matches!(
+            self.kind(ty),
+            TypeKind::Integer(_) | TypeKind::Enum(_) | TypeKind::Float(_) | TypeKind::Complex(_)
+        )
     }
 
     pub fn is_pointer(&self, ty: Type) -> bool {
@@ -446,7 +466,9 @@ impl Types {
     pub fn is_variably_modified(&self, ty: Type) -> bool {
         match self.kind(ty) {
             TypeKind::Array(_, Length::Variable(_)) => true,
-            TypeKind::Array(inner, _) | TypeKind::Pointer(inner) => self.is_variably_modified(inner),
+            TypeKind::Array(inner, _) | TypeKind::Pointer(inner) => {
+                self.is_variably_modified(inner)
+            }
             _ => false,
         }
     }

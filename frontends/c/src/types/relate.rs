@@ -12,12 +12,19 @@ impl Types {
             && match (self.kind(a), self.kind(b)) {
                 (a, b) if a == b => true,
                 (TypeKind::Pointer(a), TypeKind::Pointer(b)) => self.compatible(a, b),
-                (TypeKind::Array(_, Length::Fixed(a)), TypeKind::Array(_, Length::Fixed(b))) if a != b => false,
+                (TypeKind::Array(_, Length::Fixed(a)), TypeKind::Array(_, Length::Fixed(b)))
+                    if a != b =>
+                {
+                    false
+                }
                 (TypeKind::Array(a, _), TypeKind::Array(b, _)) => self.compatible(a, b),
-                (TypeKind::Enum(id), TypeKind::Integer(integer)) | (TypeKind::Integer(integer), TypeKind::Enum(id)) => {
+                (TypeKind::Enum(id), TypeKind::Integer(integer))
+                | (TypeKind::Integer(integer), TypeKind::Enum(id)) => {
                     self.enums[id].underlying == Some(integer)
                 }
-                (TypeKind::Function(a), TypeKind::Function(b)) => self.signatures_agree(&self.signatures[a], &self.signatures[b]),
+                (TypeKind::Function(a), TypeKind::Function(b)) => {
+                    self.signatures_agree(&self.signatures[a], &self.signatures[b])
+                }
                 _ => false,
             }
     }
@@ -25,7 +32,11 @@ impl Types {
     /// Compatible but for their qualifiers, which for arrays are those of the elements.
     pub fn compatible_unqualified(&self, a: Type, b: Type) -> bool {
         match (self.kind(a), self.kind(b)) {
-            (TypeKind::Array(_, Length::Fixed(a)), TypeKind::Array(_, Length::Fixed(b))) if a != b => false,
+            (TypeKind::Array(_, Length::Fixed(a)), TypeKind::Array(_, Length::Fixed(b)))
+                if a != b =>
+            {
+                false
+            }
             (TypeKind::Array(a, _), TypeKind::Array(b, _)) => self.compatible_unqualified(a, b),
             _ => self.compatible(a.without(!ATOMIC & 15), b.without(!ATOMIC & 15)),
         }
@@ -33,14 +44,19 @@ impl Types {
 
     fn signatures_agree(&self, a: &Signature, b: &Signature) -> bool {
         let survives_promotion = |signature: &Signature| {
-            let is_promoted = |&ty: &Type| self.compatible(self.argument_promoted(ty), self.plain(ty));
+            let is_promoted =
+                |&ty: &Type| self.compatible(self.argument_promoted(ty), self.plain(ty));
             !signature.is_variadic && signature.parameters.iter().all(is_promoted)
         };
         let is_member_of = |union: Type, ty: Type| {
             let union = self.record(union).filter(|record| record.is_transparent);
-            union.is_some_and(|union| union.members.iter().any(|member| self.compatible_unqualified(member.ty, ty)))
+            union.is_some_and(|union| {
+                union.members.iter().any(|member| self.compatible_unqualified(member.ty, ty))
+            })
         };
-        let agree = |(&a, &b): (&Type, &Type)| self.compatible_unqualified(a, b) || is_member_of(a, b) || is_member_of(b, a);
+        let agree = |(&a, &b): (&Type, &Type)| {
+            self.compatible_unqualified(a, b) || is_member_of(a, b) || is_member_of(b, a)
+        };
         self.compatible_unqualified(a.result, b.result)
             && match (a.has_prototype, b.has_prototype) {
                 (true, true) => {
@@ -61,7 +77,11 @@ impl Types {
                 let prefers_b = a_length == Length::Unknown || matches!(b_length, Length::Fixed(_));
                 TypeKind::Array(self.composite(a, b), if prefers_b { b_length } else { a_length })
             }
-            (TypeKind::Function(id), TypeKind::Function(_)) if !self.signatures[id].has_prototype => return b,
+            (TypeKind::Function(id), TypeKind::Function(_))
+                if !self.signatures[id].has_prototype =>
+            {
+                return b;
+            }
             _ => return a,
         };
         if kind == self.kind(a) {
@@ -106,7 +126,8 @@ impl Types {
     /// The usual arithmetic conversions of two built-in real types.
     pub fn common(&self, a: Type, b: Type) -> Type {
         let (low, high) = if a.precedence() < b.precedence() { (a, b) } else { (b, a) };
-        let loses_values = self.is_signed(high) && !self.is_signed(low) && self.bits(low) == self.bits(high);
+        let loses_values =
+            self.is_signed(high) && !self.is_signed(low) && self.bits(low) == self.bits(high);
         if loses_values { self.unsigned(high) } else { high }
     }
 }
