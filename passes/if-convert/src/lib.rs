@@ -120,8 +120,8 @@ fn predicate(func: &mut Function, inst: Inst, mask: Value) {
     match b.view(inst) {
         View::Load(load) => {
             let ty = b.ty(b.result(inst));
-            let zero = b.zero(ty);
-            let value = b.masked_load(load.address, mask, zero, load.access);
+            let unused = b.undef(ty);
+            let value = b.masked_load(load.address, mask, unused, load.access);
             b.replace_inst(inst, value);
         }
         View::Store(store) => {

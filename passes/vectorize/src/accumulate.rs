@@ -10,7 +10,7 @@
 use crate::frame::{Frame, State};
 use crate::step::{Step, uniform};
 use passel_sdk::analysis::{Affine, Linear};
-use passel_sdk::ir::{Builder, Flags, IntCC, Opcode, Type, Value, fold_cast};
+use passel_sdk::ir::{Builder, Flags, FloatCC, IntCC, Opcode, Type, Value, fold_cast};
 use passel_sdk_vector::Role;
 use passel_sdk_vector::graph::Update;
 
@@ -105,9 +105,14 @@ impl Frame<'_> {
             unreachable!("a key is a minimum or a maximum")
         };
         let (keys, ty) = (parts[index], b.ty(choices));
-        let (best, key_type) = (b.reduce(opcode, keys), b.ty(keys));
+        let key_type = b.ty(keys);
+        let best = b.flagged(Flags::FAST.when(key_type.is_float())).reduce(opcode, keys);
         let (best, zero) = (b.splat(key_type, best), b.zero(ty));
-        let is_best = b.icmp(IntCC::Eq, keys, best);
+        let is_best = if key_type.is_float() {
+            b.fcmp(FloatCC::Oeq, keys, best)
+        } else {
+            b.icmp(IntCC::Eq, keys, best)
+        };
         b.select(is_best, choices, zero)
     }
 }

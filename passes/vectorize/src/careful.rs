@@ -16,6 +16,7 @@ impl Frame<'_> {
 
         let parts = self.start_parts(b, &state, lanes);
         let mut step = Step::new(self, lanes, &state, state.index, parts);
+        step.remaining = remaining;
         let arguments = state.arguments();
         let exits = step.tests(
             b,

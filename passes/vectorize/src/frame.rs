@@ -41,7 +41,7 @@ pub struct Frame<'a> {
     pub costs: Costs,
     /// How many iterations the vector loops may run; at least 1.
     pub count: Option<Value>,
-    /// A stack buffer for each store.
+    /// A stack buffer for each store, and then one for waste.
     pub buffers: &'a [Slot],
     /// Each of these takes a [`State`].
     pub careful: Block,
@@ -69,25 +69,9 @@ impl<'a> Frame<'a> {
         costs: Costs,
         buffers: &'a mut Vec<Slot>,
     ) {
-        for (index, store) in graph.stores.iter().enumerate() {
-            let (Store::Window { value, .. }
-            | Store::Compress { value, .. }
-            | Store::Scatter { value, .. }) = *store;
-            let bytes = graph.nodes[value].lane.bytes() * graph.nodes[value].width;
-            let is_staged = matches!(store, Store::Compress { .. });
-            // A copy in pieces may read as far again as it writes.
-            let size = if is_staged {
-                STAGED_BYTES + 2 * bytes * plan.main_lanes + 256
-            } else {
-                2 * bytes * plan.careful_lanes
-            };
-            if index == buffers.len() {
-                buffers.push(func.add_slot(0, 16));
-            }
-            func.grow_slot(buffers[index], size.into(), 16);
-        }
+        reserve_buffers(func, graph, plan, buffers);
         let guard = body.candidate.guard;
-        let (count, holds) = entry_conditions(&mut func.before(guard), body, graph, shape, plan);
+        let (count, tests) = entry_conditions(&mut func.before(guard), body, graph, shape, plan);
         let (none, last_block) = (Block::NONE, Cell::new(func.block_of(guard)));
         let mut frame = Frame {
             body,
@@ -126,15 +110,20 @@ impl<'a> Frame<'a> {
         let (original, arguments) = (func.target(original), func.arguments(original).to_vec());
         let first = if plan.careful_lanes == 0 { frame.main } else { frame.careful };
         let mut b = func.before(guard);
-        let branch = b.branch_with(holds, (first, &start.arguments()), (original, &arguments));
-        b.edges(branch).zip([8, 1]).for_each(|(edge, weight)| b.set_weight(edge, weight));
+        b.remove_inst(guard);
+        b.switch_to(b.block());
+        for test in tests {
+            let onward = frame.block(&mut b, []);
+            frame.branch(&mut b, test, USUALLY, (onward, &[]), (original, &arguments));
+            b.switch_to(onward);
+        }
+        b.jump(first, &start.arguments());
 
         if plan.careful_lanes != 0 {
             frame.emit_careful(&mut b);
         }
         frame.emit_main(&mut b);
         frame.emit_endings(&mut b);
-        func.remove_inst(guard);
     }
 
     /// A new block, after those made so far.
@@ -202,21 +191,21 @@ impl<'a> Frame<'a> {
     }
 }
 
-/// The count of the vector loops, and whether they may run.
+/// The count of the vector loops, and what must be true for them to run.
 fn entry_conditions(
     b: &mut Builder,
     body: &Body,
     graph: &Graph,
     shape: &Shape,
     plan: Plan,
-) -> (Option<Value>, Value) {
-    let Conditions { holds, mut safe_count } = graph.checks.emit(b, plan.main_lanes);
-    let mut tests = vec![b.operands(body.candidate.guard)[0], holds];
+) -> (Option<Value>, Vec<Value>) {
+    let Conditions { mut tests, mut safe_count } = graph.checks.emit(b, plan.main_lanes);
+    tests.push(b.operands(body.candidate.guard)[0]);
     if graph.has_selection() {
         let most = b.offset(i32::MAX.into());
         safe_count = Some(safe_count.map_or(most, |count| b.umin(count, most)));
     }
-    let mut count = body.emit_count(b);
+    let mut count = body.emit_count(b, &mut tests);
     if let Ending::Leave(_) = shape.ending {
         count = count.map(|count| b.binary_imm(Opcode::ADD, count, 1));
     }
@@ -227,6 +216,36 @@ fn entry_conditions(
         (Some(own), Some(safe)) => count = Some(b.umin(own, safe)),
         _ => count = count.or(safe_count),
     }
-    tests.extend(count.map(|count| b.icmp_imm(IntCC::Uge, count, plan.least_trips.max(1).into())));
-    (count, tests.into_iter().reduce(|all, test| b.and(all, test)).expect("there are two"))
+    // A short trip is turned away first, before it has paid for any other test.
+    tests.splice(
+        ..0,
+        count.map(|count| b.icmp_imm(IntCC::Uge, count, plan.least_trips.max(1).into())),
+    );
+    (count, tests)
+}
+
+fn reserve_buffers(func: &mut Function, graph: &Graph, plan: Plan, buffers: &mut Vec<Slot>) {
+    let size = |store: &Store| {
+        let (Store::Window { value, .. }
+        | Store::Compress { value, .. }
+        | Store::Scatter { value, .. }) = *store;
+        let bytes = graph.nodes[value].lane.bytes() * graph.nodes[value].width;
+        // A copy in pieces may read as far again as it writes.
+        match store {
+            Store::Compress { .. } => STAGED_BYTES + 2 * bytes * plan.main_lanes + 256,
+            _ => 2 * bytes * plan.careful_lanes,
+        }
+    };
+    let lanes = if graph.windows.iter().any(|window| window.is_conditional()) {
+        plan.main_lanes
+    } else {
+        plan.careful_lanes
+    };
+    let waste = (graph.lane_bits().1 / 8 * lanes).max(128);
+    for (index, size) in graph.stores.iter().map(size).chain([waste]).enumerate() {
+        if index == buffers.len() {
+            buffers.push(func.add_slot(0, 16));
+        }
+        func.grow_slot(buffers[index], size.into(), 16);
+    }
 }

@@ -10,7 +10,7 @@ impl Frame<'_> {
     pub fn may_overshoot(&self) -> bool {
         self.graph.is_pure()
             && self.graph.is_speculative()
-            && self.graph.windows.iter().all(|window| window.is_speculative)
+            && self.graph.windows.iter().all(|window| window.is_speculative && !window.is_masked)
     }
 
     /// How many iterations must be left for one more group.

@@ -46,7 +46,7 @@ impl Frame<'_> {
     /// iterations twice, and leaves no stream aligned.
     fn slides(&self) -> bool {
         let checked = &self.shape.checked[0];
-        let is_late = |window: &Window| window.exits_before > 0;
+        let is_late = |window: &Window| window.exits_before > 0 || window.is_masked;
         self.graph.is_pure() && checked.len() > 1 && !self.graph.windows.iter().any(is_late)
     }
 

@@ -1,8 +1,8 @@
 //! Stores of only some lanes, which must write no other byte.
 //!
 //! Where the target has no quick masked store, the lanes go to a stack buffer, and the wanted part is
-//! copied out in pieces of 1, 2, 4... lanes. A piece that is not wanted is stored back into the
-//! buffer, so there is no branch to mispredict. The main loop lets a filter's output gather in the
+//! copied out in pieces of 1, 2, 4... lanes. A piece that is not wanted is stored to a waste
+//! area instead, so there is no branch to mispredict. The main loop lets a filter's output gather in the
 //! buffer, and copies it out now and then.
 
 use crate::frame::{Frame, State, USUALLY};
@@ -45,7 +45,8 @@ impl Step<'_> {
             let skipped = b.sub(whole, bytes);
             ends = ends.map(|end| b.ptradd(end, skipped));
         }
-        copy_in_pieces(b, ends, count, window.stride() as u32, self.lanes);
+        let waste = self.frame.waste_address(b);
+        copy_in_pieces(b, ends, waste, count, window.stride() as u32, self.lanes);
     }
 
     /// Stores the active lanes side by side, and gives the counter's new part.
@@ -80,13 +81,19 @@ impl Step<'_> {
             count = b.add(count, kept);
         }
         if staged.is_some() && self.limit.is_some() {
-            copy_in_pieces(b, [buffer, output], count, lane.bytes(), self.lanes);
+            let waste = frame.waste_address(b);
+            copy_in_pieces(b, [buffer, output], waste, count, lane.bytes(), self.lanes);
         }
         count
     }
 }
 
 impl Frame<'_> {
+    /// Where an access that is not wanted can harmlessly go.
+    pub fn waste_address(&self, b: &mut Builder) -> Value {
+        b.slot_address(self.buffers[self.graph.stores.len()])
+    }
+
     /// Copies out what the main loop's compressing stores have gathered.
     pub fn empty_buffers(&self, b: &mut Builder, entered: &State, parts: &[Value]) {
         for (store, &slot) in self.graph.stores.iter().zip(self.buffers) {
@@ -114,7 +121,8 @@ impl Frame<'_> {
             self.branch(b, goes_on, [8, 1], (copy, &[offset]), (rest, &[]));
 
             b.switch_to(rest);
-            copy_in_pieces(b, ends, count, lane.bytes(), chunk / lane.bytes() / 2);
+            let waste = self.waste_address(b);
+            copy_in_pieces(b, ends, waste, count, lane.bytes(), chunk / lane.bytes() / 2);
         }
     }
 }
@@ -133,22 +141,19 @@ fn piece_type(bytes: u32) -> Type {
 fn copy_in_pieces(
     b: &mut Builder,
     [buffer, memory]: [Value; 2],
+    waste: Value,
     count: Value,
     size: u32,
     largest: u32,
 ) {
     let bytes = b.scale(count, size.into());
-    let mut pieces = Vec::new();
     for piece in (0..=largest.ilog2()).rev().map(|log| size << log) {
         let offset = b.binary_imm(Opcode::AND, bytes, -2 * i64::from(piece));
-        let from = b.ptradd(buffer, offset);
-        pieces.push((piece, offset, b.load(piece_type(piece), from, Access::default())));
-    }
-    for (piece, offset, value) in pieces {
+        let (from, to) = (b.ptradd(buffer, offset), b.ptradd(memory, offset));
+        let value = b.load(piece_type(piece), from, Access::default());
         let bit = b.binary_imm(Opcode::AND, bytes, piece.into());
         let is_wanted = b.icmp_imm(IntCC::Ne, bit, 0);
-        let base = b.select(is_wanted, memory, buffer);
-        let to = b.ptradd(base, offset);
+        let to = b.select(is_wanted, to, waste);
         b.store(to, value, Access::default());
     }
 }

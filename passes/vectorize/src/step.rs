@@ -3,7 +3,7 @@
 use crate::frame::{Frame, SELDOM, State};
 use passel_sdk::analysis::{Affine, Term};
 use passel_sdk::ir::operands::{Gather, Scatter};
-use passel_sdk::ir::{Block, Builder, IntCC, Opcode, Type, Value};
+use passel_sdk::ir::{Access, Block, Builder, IntCC, Opcode, Type, Value};
 use passel_sdk::table::Table;
 use passel_sdk_vector::Role;
 use passel_sdk_vector::graph::{Kind, Node, Packed, Store, Test, Update, Window};
@@ -28,6 +28,10 @@ pub struct Step<'a> {
     pub parts: Vec<Value>,
     /// How many lanes are committed, and their mask, if not all.
     pub limit: Option<(Value, Value)>,
+    /// How many iterations are left, if that may be fewer than the lanes.
+    pub remaining: Option<Value>,
+    /// The lanes that take one of the exits tested so far.
+    exits: Option<Value>,
     values: Table<Node, Option<Value>>,
     /// How many early exits the first lane is known to get past.
     passed: usize,
@@ -48,6 +52,8 @@ impl<'a> Step<'a> {
             index,
             parts,
             limit: None,
+            remaining: None,
+            exits: None,
             values: Table::filled(frame.graph.nodes.len(), None),
             passed: 0,
         }
@@ -55,22 +61,24 @@ impl<'a> Step<'a> {
 
     /// The mask of the iterations that take an early exit.
     pub fn tests(&mut self, b: &mut Builder, bail: Bail) -> Option<Value> {
-        let (graph, mut exits) = (self.frame.graph, None);
+        let graph = self.frame.graph;
         for (number, test) in graph.tests.iter().enumerate() {
             // A stream that is first read after an exit may be empty, if the first lane takes that.
             let is_waiting = |window: &Window| {
                 window.is_speculative
+                    && !window.is_masked
                     && window.exits_before > self.passed
                     && window.exits_before <= number
             };
             if graph.windows.iter().any(is_waiting) {
-                exits.inspect(|&exits| self.leave_if_first(b, exits, bail.certain, bail.arguments));
+                self.exits
+                    .inspect(|&exits| self.leave_if_first(b, exits, bail.certain, bail.arguments));
                 self.passed = number;
             }
             match *test {
                 Test::Lanes(mask) => {
                     let mask = self.value(b, mask);
-                    exits = Some(exits.map_or(mask, |exits| b.or(exits, mask)));
+                    self.exits = Some(self.exits.map_or(mask, |exits| b.or(exits, mask)));
                 }
                 Test::Counter { index, offset, cc, bound } => {
                     let may_leave = self.may_reach(b, index, offset, cc, bound);
@@ -78,7 +86,7 @@ impl<'a> Step<'a> {
                 }
             }
         }
-        exits
+        self.exits
     }
 
     /// Makes sure of the first lane, if the commit will read ahead in a stream that follows an exit.
@@ -91,7 +99,9 @@ impl<'a> Step<'a> {
     ) {
         let mut overread =
             self.frame.shape.checked[1].iter().map(|&index| &self.frame.graph.windows[index]);
-        if overread.any(|window| !window.is_decisive && window.exits_before > self.passed) {
+        if overread.any(|window| {
+            !window.is_decisive && !window.is_masked && window.exits_before > self.passed
+        }) {
             self.leave_if_first(b, exits, target, arguments);
         }
     }
@@ -317,10 +327,31 @@ impl<'a> Step<'a> {
         b.add(first, steps)
     }
 
+    /// Lanes of a conditional load, of which the scalar loop makes at least the first.
+    fn wanted_for_certain(&mut self, b: &mut Builder, window: &Window, mask: Node) -> Value {
+        let is_backward = window.address.step < 0;
+        let wanted = self.active(b, Some(mask), is_backward).expect("it has a mask");
+        if !window.is_decisive {
+            return wanted;
+        }
+        let (wanted, ty) = (if is_backward { b.reverse(wanted) } else { wanted }, b.ty(wanted));
+        let bounds = [
+            self.exits.map(|exits| b.mask_before(exits)),
+            self.remaining.map(|count| b.mask_prefix(ty, count)),
+        ];
+        bounds.into_iter().flatten().fold(wanted, |wanted, bound| b.and(wanted, bound))
+    }
+
     /// A window's elements; padded to a power of two, if its stride is not one.
     fn load(&mut self, b: &mut Builder, window: &Window, ty: Type, mask: Option<Node>) -> Value {
-        let address = self.address(b, window);
-        if (mask.is_some() || window.is_loaded_masked(self.frame.costs))
+        let mut address = self.address(b, window);
+        if let Some(mask) = mask.filter(|_| window.is_conditional()) {
+            let (wanted, waste) =
+                (self.wanted_for_certain(b, window, mask), self.frame.waste_address(b));
+            let is_wanted = b.mask_any(wanted);
+            address = b.select(is_wanted, address, waste);
+            return b.speculative_load(ty, address, Access::default());
+        } else if (mask.is_some() || window.is_loaded_masked(self.frame.costs))
             && let Some(mask) = self.active(b, mask, window.address.step < 0)
         {
             let zero = b.zero(ty);

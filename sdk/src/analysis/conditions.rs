@@ -59,6 +59,15 @@ impl Range {
         Range { first: self.first.wrapping_add(by) & self.mask, ..self }
     }
 
+    /// The values after an extension to `width` bits, unless that splits them in two.
+    fn extended(self, signed: bool, width: u32) -> Option<Range> {
+        let sign = if signed { self.mask / 2 + 1 } else { 0 };
+        (self.first ^ sign <= self.last() ^ sign).then(|| {
+            let mask = low_bits(width);
+            Range { first: (self.first ^ sign).wrapping_sub(sign) & mask, span: self.span, mask }
+        })
+    }
+
     pub fn contains(self, other: Range) -> bool {
         let start = other.first.wrapping_sub(self.first) & self.mask;
         self.is_everything() || start.checked_add(other.span).is_some_and(|end| end <= self.span)
@@ -152,10 +161,20 @@ impl Comparison {
         let (tested, passing) = other.as_range(func)?;
         let known = match this.as_range(func) {
             Some((value, range)) if value == tested => range?,
+            Some((value, range))
+                if let View::Sext(op) | View::Zext(op) = func.view_of(tested)
+                    && op.operand == value =>
+            {
+                range?.extended(
+                    matches!(func.view_of(tested), View::Sext(_)),
+                    func.ty(tested).lane_bits(),
+                )?
+            }
             _ if this.lhs == tested => this.bound_by_width(func)?,
             _ if this.lhs == other.lhs => {
                 let width = func.ty(other.lhs).lane_bits();
-                let passing = Range::satisfying(other.cc, func.const_bits(other.rhs)? as u64, width);
+                let passing =
+                    Range::satisfying(other.cc, func.const_bits(other.rhs)? as u64, width);
                 return this.bound_by_width(func)?.decides(passing);
             }
             _ => return None,

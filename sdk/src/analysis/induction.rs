@@ -241,16 +241,23 @@ impl ExitCount {
 
     /// Computes the count, somewhere that the loop's invariants are available.
     pub fn emit(&self, b: &mut Builder) -> Value {
+        let (count, enters) = self.emit_if_entered(b);
+        let zero = b.zero(self.ty());
+        enters.map_or(count, |enters| b.select(enters, count, zero))
+    }
+
+    /// The count, and any condition without which it is really zero.
+    pub fn emit_if_entered(&self, b: &mut Builder) -> (Value, Option<Value>) {
         let (ty, stride) = (self.ty(), self.step.unsigned_abs() as i64);
         if let Some(count) = self.as_constant() {
-            return b.int(ty, count as i64);
+            return (b.int(ty, count as i64), None);
         }
         let divide = |b: &mut Builder, value| {
             if stride == 1 { value } else { b.binary_imm(Opcode::UDIV, value, stride) }
         };
         if self.cc == IntCC::Ne {
             let distance = self.distance().emit(b, ty);
-            return divide(b, distance);
+            return (divide(b, distance), None);
         }
         let last =
             self.distance().plus(&Linear::constant(-1), (!self.cc.holds_when_equal()).into());
@@ -262,10 +269,9 @@ impl ExitCount {
             b.binary_imm(Opcode::ADD, whole, 1)
         };
         if self.starts_in_range {
-            return count;
+            return (count, None);
         }
         let (first, bound) = (self.first.emit(b, self.ty), self.bound.emit(b, self.ty));
-        let (enters, zero) = (b.icmp(self.cc, first, bound), b.zero(ty));
-        b.select(enters, count, zero)
+        (count, Some(b.icmp(self.cc, first, bound)))
     }
 }

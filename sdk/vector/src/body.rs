@@ -138,11 +138,13 @@ impl<'l> Body<'l> {
     }
 
     /// Computes, as an offset, how many iterations certainly get past every counted exit.
-    pub fn emit_count(&self, b: &mut Builder) -> Option<Value> {
+    /// That is right only if the conditions added to `tests` hold.
+    pub fn emit_count(&self, b: &mut Builder, tests: &mut Vec<Value>) -> Option<Value> {
         let ty = b.offset_type();
         let mut least = None;
         for count in self.counts() {
-            let count = count.emit(b);
+            let (count, enters) = count.emit_if_entered(b);
+            tests.extend(enters);
             let count = b.resize(ty, count, false);
             least = Some(least.map_or(count, |least| b.binary(Opcode::UMIN, least, count)));
         }

@@ -118,7 +118,7 @@ fn classify(
     } else if !body.slice(func, [next], true).contains(param) {
         return Ok(Role::Recurrence);
     }
-    let mut chain = Chain { func, body, param, members: Set::default(), opcode: None };
+    let mut chain = Chain { func, body, param, tests, members: Set::default(), opcode: None };
     chain.follow(next)?;
     let others = func.params(body.candidate.header).iter().filter(|&&other| other != param);
     let is_shared =
@@ -140,6 +140,8 @@ struct Chain<'a> {
     func: &'a Function,
     body: &'a Body<'a>,
     param: Value,
+    /// The comparisons that selections make with their keys.
+    tests: &'a [Value],
     members: Set<Value>,
     opcode: Option<Opcode>,
 }
@@ -147,6 +149,20 @@ struct Chain<'a> {
 impl Chain<'_> {
     fn depends(&self, value: Value) -> bool {
         self.body.slice(self.func, [value], false).contains(self.param)
+    }
+
+    /// Whether anything but a comparison or the chain itself can see `value`.
+    fn leaves(&self, value: Value) -> bool {
+        let (func, body) = (self.func, self.body);
+        func.uses(value).any(|place| match func.receiver(place) {
+            Some((edge, _)) => {
+                edge != body.inductions.back && body.exits.iter().any(|exit| exit.edge == edge)
+            }
+            None => {
+                func.opcode(func.user(place)) != Opcode::FCMP
+                    && func.results(func.user(place)).next() != Some(body.next(func, self.param))
+            }
+        })
     }
 
     fn follow(&mut self, value: Value) -> Result<(), Rejection> {
@@ -162,9 +178,16 @@ impl Chain<'_> {
             }
             View::Select(select) => {
                 let (opcode, compare) = float_extreme(func, value).ok_or(Rejection::Carried)?;
-                self.members.insert(select.condition);
+                if !self.tests.contains(&compare) {
+                    self.members.insert(compare);
+                }
                 let swap = self.depends(select.if_false);
-                if !func.flags_of(compare).contains(Flags::FAST) {
+                // Lanes can only disagree with the scalar loop on the sign of a zero.
+                let is_unseen = self.tests.contains(&compare)
+                    && value == self.body.next(func, self.param)
+                    && !self.leaves(value)
+                    && !self.leaves(self.param);
+                if !func.flags_of(compare).contains(Flags::FAST) && !is_unseen {
                     return Err(Rejection::FloatReduction);
                 }
                 if swap {
@@ -246,6 +269,28 @@ fn selection(func: &Function, body: &Body, param: Value) -> Option<Role> {
     let Some(key) = keys.next() else {
         return Some(Role::Selection { condition, holds_if, value, key: None, first_wins: false });
     };
+    let first_wins = improves_key(func, body, key, condition, holds_if)?;
+    Some(Role::Selection { condition, holds_if, value, key: Some(key), first_wins })
+}
+
+/// If `condition` tells that a new extreme replaces `key`: whether the first of equals is kept.
+fn improves_key(
+    func: &Function,
+    body: &Body,
+    key: Value,
+    condition: Value,
+    holds_if: bool,
+) -> Option<bool> {
+    if let View::Fcmp(compare) = func.view_of(condition) {
+        let View::Select(update) = func.view_of(body.next(func, key)) else { return None };
+        let cc = if holds_if { compare.cc } else { compare.cc.inverse() };
+        let kept = if holds_if { update.if_false } else { update.if_true };
+        let is_strict = matches!(cc, FloatCC::Olt | FloatCC::Ogt);
+        return (update.condition == condition
+            && kept == key
+            && (is_strict || matches!(cc, FloatCC::Ole | FloatCC::Oge)))
+        .then_some(is_strict);
+    }
     let improves = Comparison::of(func, condition, holds_if)?;
     let Comparison { cc, lhs: challenger, .. } =
         Some(if improves.rhs == key { improves } else { improves.swapped() })
@@ -261,11 +306,5 @@ fn selection(func: &Function, body: &Body, param: Value) -> Option<Role> {
         func.def_inst(body.next(func, key)).filter(|&update| func.opcode(update) == opcode)?;
     let matches =
         func.operands(update) == [challenger, key] || func.operands(update) == [key, challenger];
-    matches.then_some(Role::Selection {
-        condition,
-        holds_if,
-        value,
-        key: Some(key),
-        first_wins: !cc.holds_when_equal(),
-    })
+    matches.then_some(!cc.holds_when_equal())
 }

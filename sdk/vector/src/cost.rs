@@ -179,6 +179,9 @@ impl Costs {
             }
             Kind::Lookup { .. } => self.same(Opcode::TABLE_LOOKUP, lane, lanes),
             Kind::Load { mask: None, .. } => self.same(Opcode::LOAD, lane, lanes),
+            Kind::Load { window, .. } if graph.windows[*window].is_conditional() => {
+                Ok(self.same(Opcode::LOAD, lane, lanes)? + Cost(registers + 6))
+            }
             Kind::Load { .. } => self.same(Opcode::MASKED_LOAD, lane, lanes),
             Kind::Expand { .. } => self.same(Opcode::EXPAND_LOAD, lane, lanes),
             Kind::Gather { place, .. } => {

@@ -78,8 +78,8 @@ pub struct Checks {
 
 /// [`Checks`], computed.
 pub struct Conditions {
-    /// Must be true.
-    pub holds: Value,
+    /// Each must be true.
+    pub tests: Vec<Value>,
     /// The reorderings are safe for this many iterations.
     pub safe_count: Option<Value>,
 }
@@ -224,9 +224,8 @@ impl Checks {
             let room = room.emit(b, ty);
             counts.push(b.binary_imm(Opcode::UDIV, room, step));
         }
-        let truth = b.bool(true);
         Conditions {
-            holds: tests.into_iter().fold(truth, |all, test| b.and(all, test)),
+            tests,
             safe_count: counts.into_iter().reduce(|least, count| b.umin(least, count)),
         }
     }
@@ -237,15 +236,16 @@ impl Checks {
             return Ok(());
         }
         let mut b = func.before(body.candidate.guard);
-        let Conditions { mut holds, safe_count } = self.emit(&mut b, 1);
+        let Conditions { mut tests, safe_count } = self.emit(&mut b, 1);
         if let Some(safe_count) = safe_count {
             let is_exact = body.counts().all(|count| count.is_exact);
-            let count =
-                body.emit_count(&mut b).filter(|_| is_exact).ok_or(Rejection::Dependence)?;
-            let fits = b.icmp(IntCC::Ult, count, safe_count);
-            holds = b.and(holds, fits);
+            let count = body
+                .emit_count(&mut b, &mut tests)
+                .filter(|_| is_exact)
+                .ok_or(Rejection::Dependence)?;
+            tests.push(b.icmp(IntCC::Ult, count, safe_count));
         }
-        body.candidate.assume(func, holds);
+        tests.into_iter().for_each(|test| body.candidate.assume(func, test));
         Ok(())
     }
 }

@@ -32,6 +32,15 @@ impl Logic {
         logic.table(func, a).zip(logic.table(func, b)).is_some_and(|(a, b)| a & b == 0)
     }
 
+    /// Whether `b` is certain to hold when `a` has this truth.
+    pub fn implies(func: &Function, (a, truth): (Value, bool), b: Value) -> bool {
+        let mut logic = Logic::default();
+        logic
+            .table(func, a)
+            .zip(logic.table(func, b))
+            .is_some_and(|(a, b)| if truth { a } else { !a } & !b == 0)
+    }
+
     /// Whether a condition is certain to hold.
     pub fn always(func: &Function, condition: Value) -> bool {
         Logic::default().table(func, condition) == Some(u64::MAX)

@@ -109,6 +109,8 @@ impl Shape {
                 .distance_from(&window.address.start)
                 .map(|bytes| bytes.wrapping_mul(window.address.step.signum()));
             other.is_speculative
+                && !other.is_masked
+                && !window.is_masked
                 && other.exits_before <= window.exits_before
                 && other.address.step == window.address.step
                 && behind.is_some_and(|bytes| (1..page / 2).contains(&bytes))
@@ -216,7 +218,7 @@ fn ending(
 impl Graph {
     /// Whether the scalar loop is certain to read all of `window`, once its count allows.
     pub fn is_bounded_by_count(&self, window: &Window) -> bool {
-        self.tests.is_empty() || window.is_decisive && !window.is_speculative
+        !window.is_speculative && (self.tests.is_empty() || window.is_decisive)
     }
 
     /// Whether it is only right for some number of iterations, known when the loop starts.

@@ -1,6 +1,6 @@
 //! Rules for `select`.
 
-use super::{minus, negated, number};
+use super::{minus, negated, number, with_constant};
 use passel_sdk::ir::{
     Builder, IntCC, Opcode, Value, View,
     operands::{IntCompare, Select},
@@ -31,7 +31,8 @@ pub fn simplify(b: &mut Builder, op: Select) -> Option<Value> {
     } else if ty.is_mask() {
         return logic(b, op);
     } else if let View::Icmp(compare) = b.view_of(condition)
-        && let Some(value) = ordered(b, compare, if_true, if_false)
+        && let Some(value) =
+            ordered(b, compare, if_true, if_false).or_else(|| clamp(b, compare, if_true, if_false))
     {
         return Some(value);
     }
@@ -106,4 +107,28 @@ fn ordered(b: &mut Builder, compare: IntCompare, if_true: Value, if_false: Value
         IntCC::Ugt | IntCC::Uge => Opcode::UMAX,
     };
     Some(b.binary(opcode, kept, other))
+}
+
+/// `x < 0 ? 0 : min(x, 255)` as a maximum of a minimum, and the reverse.
+fn clamp(b: &mut Builder, compare: IntCompare, if_true: Value, if_false: Value) -> Option<Value> {
+    let (cc, inner, limit) = if b.is_constant(if_true) {
+        (compare.cc.inverse(), if_false, if_true)
+    } else {
+        (compare.cc, if_true, if_false)
+    };
+    let (bound, limit_number) = (number(b, compare.rhs)?, number(b, limit)?);
+    let (opcode, opposite, edge) = match cc {
+        IntCC::Sge => (Opcode::SMAX, Opcode::SMIN, bound),
+        IntCC::Sgt => (Opcode::SMAX, Opcode::SMIN, bound.checked_add(1)?),
+        IntCC::Sle => (Opcode::SMIN, Opcode::SMAX, bound),
+        IntCC::Slt => (Opcode::SMIN, Opcode::SMAX, bound.checked_sub(1)?),
+        _ => return None,
+    };
+    let (clamped, other) = with_constant(b, opposite, inner)?;
+    let outward = if opcode == Opcode::SMAX { -1 } else { 1 };
+    let meets = limit_number == edge || edge.checked_add(outward) == Some(limit_number);
+    (clamped == compare.lhs
+        && meets
+        && (i128::from(limit_number) - i128::from(other)).signum() == outward.into())
+    .then(|| b.binary(opcode, inner, limit))
 }

@@ -3,7 +3,7 @@
 use super::build::{Built, Grower};
 use super::{Indexed, Kind, Node, Packed, Store, Window};
 use crate::bundle::lane_of;
-use crate::{Address, Rejection, Role, Stream};
+use crate::{Address, Logic, Rejection, Role, Stream};
 use passel_sdk::analysis::{Affine, Extension, Linear, Term};
 use passel_sdk::ir::{Access, Opcode, Type, Value, View};
 
@@ -50,18 +50,21 @@ impl<'a> Grower<'a> {
             lanes.filter(|&(lane, _)| i64::from(lane) < width).collect();
         let first = members.iter().map(|(_, member)| member.position).min().unwrap_or(0);
         let accesses = members.iter().map(|(_, member)| self.func.access(member.inst));
+        let is_marked = members
+            .iter()
+            .any(|(_, member)| self.func.opcode(member.inst) == Opcode::SPECULATIVE_LOAD);
+        let is_decisive = members.iter().any(|(_, member)| {
+            self.func.results(member.inst).any(|value| self.decisive.contains(value))
+        });
+        let lacks_masks = !stream.is_store() && !self.costs.masks_loads(lane_of(stream.ty)?);
         let window = Window {
             address: Affine {
                 start: affine.start.clone().plus(&Linear::constant(lowest), 1),
                 step: affine.step,
             },
             access: accesses.reduce(Access::merge).unwrap_or_default(),
-            is_speculative: members
-                .iter()
-                .any(|(_, member)| self.func.opcode(member.inst) == Opcode::SPECULATIVE_LOAD),
-            is_decisive: members.iter().any(|(_, member)| {
-                self.func.results(member.inst).any(|value| self.decisive.contains(value))
-            }),
+            is_speculative: is_marked || stream.mask.is_some() && (is_decisive || lacks_masks),
+            is_decisive,
             is_masked: stream.mask.is_some(),
             has_gap: members.iter().all(|&(lane, _)| i64::from(lane) != width - 1),
             exits_before: self.body.early_exits().filter(|exit| exit.position < first).count(),
@@ -78,9 +81,13 @@ impl<'a> Grower<'a> {
         let is_first = stream.affine().is_some_and(|affine| affine.step == 0)
             && self.body.exits.first().is_none_or(|exit| stream.position < exit.position);
         let is_readable = || stream.is_always_readable(self.cx.declarations(), func, self.body);
-        if self.decisive.contains(func.result(stream.inst))
-            && (stream.mask.is_some() || !is_marked && !is_first && !is_readable())
-        {
+        let is_safe = match stream.mask {
+            Some(mask) => {
+                stream.affine().is_some() && self.is_first_wanted_lane_reached(stream, mask)
+            }
+            None => is_marked || is_first || is_readable(),
+        };
+        if self.decisive.contains(func.result(stream.inst)) && !is_safe {
             let is_regular = stream.mask.is_none() && stream.affine().is_some();
             return Err(if is_regular {
                 Rejection::UnsafeLoad
@@ -94,6 +101,13 @@ impl<'a> Grower<'a> {
         }
         self.loaded.push(stream.inst);
         Ok(())
+    }
+
+    /// Whether the first lane with `mask` is certain to make a load, if no exit ahead of the load
+    /// stops it: the later exits can then only be taken where the load is made.
+    fn is_first_wanted_lane_reached(&self, stream: &Stream, mask: Value) -> bool {
+        let mut later = self.body.early_exits().filter(|exit| exit.position > stream.position);
+        later.all(|exit| Logic::implies(self.func, (exit.condition, exit.leaves_if), mask))
     }
 
     fn in_address_order(&mut self, node: Node, window: &Window) -> Node {
@@ -162,7 +176,7 @@ impl<'a> Grower<'a> {
     fn with_fallback(&mut self, stream: &Stream, loaded: Node) -> Built {
         match self.func.view(stream.inst) {
             View::MaskedLoad(load) | View::ExpandLoad(load)
-                if !self.func.is_zero(load.fallback) && !self.func.is_undef(load.fallback) =>
+                if !self.func.is_undef(load.fallback) =>
             {
                 let operands = [self.node(load.mask)?, loaded, self.node(load.fallback)?];
                 Ok(self.op(Opcode::SELECT, &operands, self.lane(loaded)))

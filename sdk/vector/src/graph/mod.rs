@@ -9,6 +9,7 @@ mod byte_class;
 mod exits;
 mod memory;
 mod narrow;
+mod saturate;
 mod sums;
 
 use crate::{Body, Carried, Checks, Rejection};
@@ -45,7 +46,7 @@ pub enum Kind {
         table: [u8; 16],
         index: Node,
     },
-    /// All of [`Graph::windows`]`[window]`, in order of address; zero where `mask` is false.
+    /// All of [`Graph::windows`]`[window]`, in order of address; arbitrary where `mask` is false.
     Load {
         window: usize,
         mask: Option<Node>,
@@ -89,7 +90,7 @@ pub struct Window {
     pub access: Access,
     /// Whether an early exit depends on it.
     pub is_decisive: bool,
-    /// Whether it is decisive, and not known to lie within its object.
+    /// Whether it is read whole, though the scalar loop may stop or skip, and its object may end.
     pub is_speculative: bool,
     pub is_masked: bool,
     /// Whether the end of each iteration's part is not read by the scalar loop.
@@ -187,6 +188,11 @@ impl Window {
     /// The bytes that each iteration takes up.
     pub fn stride(&self) -> i64 {
         self.address.step.abs()
+    }
+
+    /// Whether it is read whole if any lane is wanted, and otherwise not at all.
+    pub fn is_conditional(&self) -> bool {
+        self.is_masked && self.is_speculative
     }
 
     pub fn is_contiguous(&self) -> bool {

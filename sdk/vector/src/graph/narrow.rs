@@ -61,6 +61,9 @@ impl Grower<'_> {
 
     /// The values in lanes at least as wide as `lane`, but narrower than their own type.
     fn narrowed(&mut self, values: &[Value], lane: Type) -> Result<Option<Node>, Rejection> {
+        if let Some(node) = self.special(values, lane)? {
+            return Ok(Some(node));
+        }
         let Some((inst, operands)) = self.alike(values) else { return Ok(None) };
         let (func, opcode, full) =
             (self.func, self.func.opcode(inst), self.func.ty(values[0]).bits());
