@@ -38,33 +38,72 @@ const FEW_TRIPS: u32 = 4;
 fn run(cx: &mut Context, func: &mut Function) {
     for_each_candidate(cx, func, |func, candidate| {
         let body = Body::of(func, candidate)?;
-        let plan = plan(cx, func, &body, &Graph::of(cx, func, &body)?)?;
+        let fixed = |scalable: Option<Rejection>| {
+            let is_absent = |reason: &Rejection| matches!(reason, Rejection::Unsupported(..));
+            plan(cx, func, &body, false)
+                .map_err(|reason| scalable.filter(|_| is_absent(&reason)).unwrap_or(reason))
+        };
+        // A few iterations are better done as one fixed vector than by a loop of any length.
+        let is_short = body.constant_bound().is_some_and(|count| count < 16) && fixed(None).is_ok();
+        let plan = match cx.target().vectors().scalable && !is_short {
+            true => plan(cx, func, &body, true).or_else(|reason| fixed(Some(reason)))?,
+            false => fixed(None)?,
+        };
         candidate.set_plan(func, &plan);
         Ok(())
     });
 }
 
-fn plan(cx: &Context, func: &Function, body: &Body, graph: &Graph) -> Result<Plan, Rejection> {
-    let costs = Costs::new(cx.target());
+fn plan(cx: &Context, func: &Function, body: &Body, scalable: bool) -> Result<Plan, Rejection> {
+    let costs = Costs { target: cx.target(), scalable };
+    let graph = &Graph::of(cx, func, body, costs)?;
     let shape = Shape::of(func, body, graph, costs)?;
     if graph.checks.count() > cx.option(CHECKS) as usize {
         return Err(Rejection::TooManyChecks(graph.checks.count()));
     }
-    let lanes = main_lanes(cx, costs, body, graph, &shape)?;
+    let lanes = if scalable {
+        scalable_lanes(costs, graph)?
+    } else {
+        main_lanes(cx, costs, body, graph, &shape)?
+    };
     let (vector, scalar) = (costs.of_graph(graph, lanes)?, costs.of_scalar(func, body) * lanes);
-    // The vector form must also pay for getting in and out.
-    if vector * 5 > scalar * 4 && !cx.option(ALWAYS) {
+    // The vector form must also pay for getting in and out. A scalable one is likely to be wider.
+    if vector * 5 > scalar * if scalable { 8 } else { 4 } && !cx.option(ALWAYS) {
         return Err(Rejection::Unprofitable { lanes, vector, scalar });
+    }
+    let epilogue = shape.ending == Ending::Epilogue || shape.has_inexact_test;
+    if scalable {
+        let is_long = shape.has_inexact_test || vector.0 > LONG_BODY / 2;
+        let unroll = if is_long { 1 } else { power_of_two_up_to(cx.option(UNROLL).min(4).into()) };
+        return Ok(Plan {
+            scalable,
+            main_lanes: lanes * unroll,
+            careful_lanes: lanes,
+            least_trips: 1,
+            prologue: false,
+            epilogue,
+        });
     }
     let mut checked = shape.checked[1].iter().map(|&index| &graph.windows[index]);
     let is_whole = shape.is_whole(graph, lanes);
     Ok(Plan {
+        scalable,
         main_lanes: lanes,
         careful_lanes: if is_whole { 0 } else { careful_lanes(cx, costs, graph).min(lanes) },
         least_trips: if graph.is_pure() || is_whole { 1 } else { FEW_TRIPS },
         prologue: !is_whole && checked.any(|window| !graph.is_bounded_by_count(window)),
-        epilogue: shape.ending == Ending::Epilogue || shape.has_inexact_test,
+        epilogue,
     })
+}
+
+/// One register of the widest lanes; or fewer lanes, if the target can only compress wide ones.
+fn scalable_lanes(costs: Costs, graph: &Graph) -> Result<u32, Rejection> {
+    let most =
+        costs.register_bits() / graph.lane_bits().1.max(if graph.has_selection() { 32 } else { 8 });
+    let fewer = [most, most / 2, most / 4]
+        .into_iter()
+        .find(|&lanes| lanes >= 2 && costs.of_graph(graph, lanes).is_ok());
+    fewer.map_or_else(|| costs.of_graph(graph, most).map(|_| most), Ok)
 }
 
 fn power_of_two_up_to(number: u64) -> u32 {

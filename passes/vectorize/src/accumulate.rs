@@ -19,7 +19,7 @@ impl Frame<'_> {
         let all = self.graph.carried.iter().zip(&self.graph.updates).zip(&state.carried);
         let start =
             |((carried, update), &scalar): ((&passel_sdk_vector::Carried, &Update), &Value)| {
-                let ty = b.ty(scalar).by(lanes);
+                let ty = self.costs.vector(b.ty(scalar), lanes);
                 match (&carried.role, update) {
                     (_, &Update::Sum { operands, lane, .. }) => {
                         let narrow = self.graph.nodes[operands[0]].lane;
@@ -36,7 +36,7 @@ impl Frame<'_> {
                     // Folding the start in again changes nothing.
                     (Role::Reduction(_), _) => uniform(b, ty, &[scalar]),
                     (Role::Counter(_), _) => b.offset(0),
-                    (Role::Selection { .. }, _) => b.zero(Type::I32.by(lanes)),
+                    (Role::Selection { .. }, _) => b.zero(self.costs.vector(Type::I32, lanes)),
                     (Role::Recurrence, _) => scalar,
                 }
             };
@@ -133,7 +133,7 @@ impl Step<'_> {
         match graph.carried[index].role {
             Role::Reduction(_) => {
                 let next = self.value(b, node);
-                self.limit.map_or(next, |(_, active)| b.select(active, next, part))
+                self.limit.map_or(next, |active| b.select(active, next, part))
             }
             Role::Counter(_) => {
                 let (mask, one) =
@@ -147,7 +147,7 @@ impl Step<'_> {
             }
             Role::Recurrence => {
                 let (values, whole) = (self.value(b, node), b.offset(self.lanes.into()));
-                let count = self.limit.map_or(whole, |(count, _)| count);
+                let count = self.count.unwrap_or(whole);
                 let (last, is_empty) =
                     (b.binary_imm(Opcode::ADD, count, -1), b.icmp_imm(IntCC::Eq, count, 0));
                 let last = b.binary_imm(Opcode::AND, last, (self.lanes - 1).into());
@@ -168,7 +168,7 @@ impl Step<'_> {
         let value = self.value(b, node);
         let ty = b.ty(value);
         let zero = b.zero(ty);
-        let value = self.limit.map_or(value, |(_, active)| b.select(active, value, zero));
+        let value = self.limit.map_or(value, |active| b.select(active, value, zero));
         let lanes = (sums.bits() / ty.lane_bits()) as i32;
         if lanes == self.lanes as i32 {
             value

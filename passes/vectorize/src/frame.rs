@@ -117,12 +117,15 @@ impl<'a> Frame<'a> {
             frame.branch(&mut b, test, USUALLY, (onward, &[]), (original, &arguments));
             b.switch_to(onward);
         }
-        b.jump(first, &start.arguments());
-
-        if plan.careful_lanes != 0 {
-            frame.emit_careful(&mut b);
+        if plan.scalable {
+            frame.emit_scalable(&mut b, &start);
+        } else {
+            b.jump(first, &start.arguments());
+            if plan.careful_lanes != 0 {
+                frame.emit_careful(&mut b);
+            }
+            frame.emit_main(&mut b);
         }
-        frame.emit_main(&mut b);
         frame.emit_endings(&mut b);
     }
 
@@ -199,7 +202,7 @@ fn entry_conditions(
     shape: &Shape,
     plan: Plan,
 ) -> (Option<Value>, Vec<Value>) {
-    let Conditions { mut tests, mut safe_count } = graph.checks.emit(b, plan.main_lanes);
+    let Conditions { mut tests, mut safe_count } = graph.checks.emit(b, plan.most_lanes());
     tests.push(b.operands(body.candidate.guard)[0]);
     if graph.has_selection() {
         let most = b.offset(i32::MAX.into());

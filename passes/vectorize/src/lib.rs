@@ -17,6 +17,7 @@ mod frame;
 mod main_loop;
 mod pages;
 mod partial;
+mod scalable;
 mod step;
 
 use frame::Frame;
@@ -24,11 +25,11 @@ use passel_sdk::ir::{Block, Function, Slot, View};
 use passel_sdk::plugin::{Context, Pass, Property};
 use passel_sdk::transform::is_closed;
 use passel_sdk_vector::{
-    Body, Candidate, Costs, Graph, Rejection, Shape, for_each_candidate,
+    Body, Candidate, Costs, Graph, Plan, Rejection, Shape, for_each_candidate,
 };
 
-const PASS: Pass = Pass::function("vectorize", "Writes the vector loops", run)
-    .breaks(&[Property::LCSSA]);
+const PASS: Pass =
+    Pass::function("vectorize", "Writes the vector loops", run).breaks(&[Property::LCSSA]);
 
 passel_sdk::export_plugin! { passes: [PASS] }
 
@@ -53,21 +54,24 @@ fn vectorize(
     candidate: &Candidate,
     buffers: &mut Vec<Slot>,
 ) -> Result<(), Rejection> {
-    let (body, costs) = (Body::of(func, candidate)?, Costs::new(cx.target()));
-    let graph = Graph::of(cx, func, &body)?;
-    let (shape, plan) =
-        (Shape::of(func, &body, &graph, costs)?, candidate.plan(func).ok_or(Rejection::NoPlan)?);
+    let (body, plan) = (Body::of(func, candidate)?, candidate.plan(func));
+    let costs = Costs { target: cx.target(), scalable: plan.is_some_and(|plan| plan.scalable) };
+    let graph = Graph::of(cx, func, &body, costs)?;
+    let (shape, plan) = (Shape::of(func, &body, &graph, costs)?, plan.ok_or(Rejection::NoPlan)?);
     let is_state = |&value: &_| {
         body.is_invariant(func, value) || func.params(candidate.header).contains(&value)
     };
-    let is_whole = plan.careful_lanes == 0 && shape.is_whole(&graph, plan.main_lanes);
+    let is_whole =
+        plan.careful_lanes == 0 && !plan.scalable && shape.is_whole(&graph, plan.main_lanes);
     let is_legal = plan.main_lanes.is_power_of_two()
-        && (2..=graph.checks.most_lanes.unwrap_or(256).min(256)).contains(&plan.main_lanes)
+        && (2..=256).contains(&plan.main_lanes)
+        && plan.most_lanes() <= graph.checks.most_lanes.unwrap_or(Plan::MOST_LANES)
+        && (!plan.scalable || !shape.has_inexact_test || plan.main_lanes == plan.careful_lanes)
         && (is_whole
             || plan.careful_lanes.is_power_of_two()
                 && (2..=plan.main_lanes).contains(&plan.careful_lanes))
         && graph.windows.iter().all(|window| {
-            window.stride() * i64::from(plan.main_lanes) <= cx.target().vectors().page_size.into()
+            window.stride() * i64::from(plan.most_lanes()) <= cx.target().vectors().page_size.into()
         });
     if !is_legal
         || !is_closed(func, candidate.loops, candidate.this)
@@ -75,16 +79,14 @@ fn vectorize(
     {
         return Err(Rejection::Disturbed);
     }
-    costs.of_graph(&graph, plan.main_lanes)?;
+    costs.of_graph(&graph, if plan.scalable { plan.careful_lanes } else { plan.main_lanes })?;
     Frame::build(func, &body, &graph, &shape, plan, costs, buffers);
-    cx.applied(
-        candidate.location,
-        format_args!("loop vectorized: {}", summary(&graph, plan.main_lanes)),
-    );
+    cx.applied(candidate.location, format_args!("loop vectorized: {}", summary(&graph, plan)));
     Ok(())
 }
 
-fn summary(graph: &Graph, lanes: u32) -> String {
+fn summary(graph: &Graph, plan: Plan) -> String {
+    let lanes = format!("{}{}", if plan.scalable { "vscale x " } else { "" }, plan.main_lanes);
     let packed = graph
         .stores
         .iter()

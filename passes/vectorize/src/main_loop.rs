@@ -20,15 +20,11 @@ impl Frame<'_> {
 
     pub fn emit_main(&self, b: &mut Builder) {
         let (state, lanes) = (self.enter(b, self.main), self.plan.main_lanes);
-        let start = State { index: state.index, carried: self.start_parts(b, &state, lanes) };
+
         let slack = if self.may_overshoot() { 1 } else { self.main_needs() };
         let last_start =
             self.count.map(|count| b.binary_imm(Opcode::ADD, count, -i64::from(slack)));
-        let types: Vec<_> = start.arguments().iter().map(|&value| b.ty(value)).collect();
-        let [header, after] = [(); 2].map(|()| self.block(b, types.iter().copied()));
-        b.jump(header, &start.arguments());
-
-        let mut parts = self.enter(b, header);
+        let (mut parts, header, after) = self.open_loop(b, &state, lanes);
         let leaving = parts.arguments();
         parts.index = self.check_main_pages(b, &parts, after);
         let mut step = Step::new(self, lanes, &state, parts.index, parts.carried.clone());
@@ -48,10 +44,25 @@ impl Frame<'_> {
         };
         self.go_round(b, &next, last_start, header, after);
 
+        self.close_loop(b, &state, after);
+    }
+
+    /// Starts a loop from `state`. Gives its index and parts, its header, and the block after it.
+    pub fn open_loop(&self, b: &mut Builder, state: &State, lanes: u32) -> (State, Block, Block) {
+        let start =
+            State { index: state.index, carried: self.start_parts(b, state, lanes) }.arguments();
+        let types: Vec<_> = start.iter().map(|&value| b.ty(value)).collect();
+        let [header, after] = [(); 2].map(|()| self.block(b, types.iter().copied()));
+        b.jump(header, &start);
+        (self.enter(b, header), header, after)
+    }
+
+    /// Fills in the block after a loop that started from `entered`.
+    pub fn close_loop(&self, b: &mut Builder, entered: &State, after: Block) {
         let parts = self.enter(b, after);
-        self.empty_buffers(b, &state, &parts.carried);
+        self.empty_buffers(b, entered, &parts.carried);
         let finished =
-            State { index: parts.index, carried: self.finish_parts(b, &state, &parts.carried) };
+            State { index: parts.index, carried: self.finish_parts(b, entered, &parts.carried) };
         b.jump(
             if self.plan.careful_lanes == 0 { self.end } else { self.resume },
             &finished.arguments(),
@@ -76,7 +87,10 @@ impl Frame<'_> {
             b.jump(header, &arguments);
             return;
         };
-        let goes_on = b.icmp(IntCC::Ule, next.index, last_start);
+        let is_once =
+            self.plan.careful_lanes == 0 && self.shape.count == Some(self.plan.main_lanes.into());
+        let goes_on =
+            if is_once { b.bool(false) } else { b.icmp(IntCC::Ule, next.index, last_start) };
         match self.count.filter(|_| self.may_overshoot()) {
             Some(count) => {
                 self.branch(b, goes_on, USUALLY, (header, &arguments), (self.end, &[count]))

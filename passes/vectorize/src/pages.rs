@@ -12,7 +12,7 @@ const CACHE_LINE: i64 = 64;
 
 impl Frame<'_> {
     /// How many bytes `window` has gone past a multiple of `unit`, in its own direction.
-    fn progress(&self, b: &mut Builder, window: &Window, index: Value, unit: i64) -> Value {
+    pub fn progress(&self, b: &mut Builder, window: &Window, index: Value, unit: i64) -> Value {
         let ty = b.offset_type();
         let mut position = window.address.emit_at(b, ty, index);
         if window.address.step < 0 {

@@ -25,7 +25,7 @@ impl Step<'_> {
         let (width, is_backward) = (self.frame.graph.nodes[value].width, window.address.step < 0);
         let (value, address) = (self.value(b, value), self.address(b, window));
         let ty = b.ty(value);
-        let Some((count, _)) = self.limit.filter(|_| mask.is_none()) else {
+        let Some(count) = self.count.filter(|_| mask.is_none()) else {
             return match self.active(b, mask, is_backward) {
                 Some(mask) => _ = b.masked_store(address, value, mask, window.access),
                 None => _ = b.store(address, value, window.access),

@@ -26,15 +26,16 @@ pub struct Step<'a> {
     pub index: Value,
     /// What this loop has gathered for each carried value; see `accumulate.rs`.
     pub parts: Vec<Value>,
-    /// How many lanes are committed, and their mask, if not all.
-    pub limit: Option<(Value, Value)>,
+    /// The lanes that are committed, if not all; and for fixed vectors, how many they are.
+    pub limit: Option<Value>,
+    pub count: Option<Value>,
     /// How many iterations are left, if that may be fewer than the lanes.
     pub remaining: Option<Value>,
     /// The lanes that take one of the exits tested so far.
     exits: Option<Value>,
     values: Table<Node, Option<Value>>,
     /// How many early exits the first lane is known to get past.
-    passed: usize,
+    pub passed: usize,
 }
 
 impl<'a> Step<'a> {
@@ -52,6 +53,7 @@ impl<'a> Step<'a> {
             index,
             parts,
             limit: None,
+            count: None,
             remaining: None,
             exits: None,
             values: Table::filled(frame.graph.nodes.len(), None),
@@ -70,7 +72,7 @@ impl<'a> Step<'a> {
                     && window.exits_before > self.passed
                     && window.exits_before <= number
             };
-            if graph.windows.iter().any(is_waiting) {
+            if self.limit.is_none() && graph.windows.iter().any(is_waiting) {
                 self.exits
                     .inspect(|&exits| self.leave_if_first(b, exits, bail.certain, bail.arguments));
                 self.passed = number;
@@ -107,6 +109,13 @@ impl<'a> Step<'a> {
     }
 
     fn leave_if_first(&self, b: &mut Builder, exits: Value, target: Block, arguments: &[Value]) {
+        if self.frame.plan.scalable {
+            let one = b.offset(1);
+            let first = b.mask_prefix(self.vector(Type::I1), one);
+            let first = b.and(exits, first);
+            let leaves = b.mask_any(first);
+            return self.frame.leave_if(b, leaves, SELDOM, target, arguments);
+        }
         let lanes = self
             .lanes
             .min(self.frame.costs.register_bits() / self.frame.graph.lane_bits().1)
@@ -153,18 +162,22 @@ impl<'a> Step<'a> {
 
     /// Commits only the first `count` lanes.
     pub fn limit_to(&mut self, b: &mut Builder, count: Value) {
-        self.limit = Some((count, b.mask_prefix(Type::I1.by(self.lanes), count)));
+        (self.count, self.limit) = (Some(count), Some(b.mask_prefix(self.vector(Type::I1), count)));
+    }
+
+    pub fn vector(&self, lane: Type) -> Type {
+        self.frame.costs.vector(lane, self.lanes)
     }
 
     /// `mask`, within the committed lanes; these are `reversed` for a backward window.
     pub fn active(&mut self, b: &mut Builder, mask: Option<Node>, reversed: bool) -> Option<Value> {
         let mask = mask.map(|mask| self.value(b, mask));
-        let limit = self.limit.map(|(_, limit)| if reversed { b.reverse(limit) } else { limit });
+        let limit = self.limit.map(|limit| if reversed { b.reverse(limit) } else { limit });
         mask.zip(limit).map(|(mask, limit)| b.and(mask, limit)).or(mask).or(limit)
     }
 
     fn active_or_all(&mut self, b: &mut Builder, mask: Option<Node>) -> Value {
-        self.active(b, mask, false).unwrap_or_else(|| b.ones(Type::I1.by(self.lanes)))
+        self.active(b, mask, false).unwrap_or_else(|| b.ones(self.vector(Type::I1)))
     }
 
     /// Runs every load and then every store, and gives the new parts.
@@ -234,7 +247,7 @@ impl<'a> Step<'a> {
     fn emit(&mut self, b: &mut Builder, node: Node) -> Value {
         let graph = self.frame.graph;
         let (data, lanes) = (&graph.nodes[node], self.lanes as i32);
-        let ty = data.lane.by(self.lanes * data.width);
+        let ty = self.frame.costs.vector(data.lane, self.lanes * data.width);
         match data.kind {
             Kind::Uniform(ref values) => uniform(b, ty, values),
             Kind::Constant(bits) => b.constant(ty, bits),
@@ -317,14 +330,31 @@ impl<'a> Step<'a> {
 
     pub fn ramp(&self, b: &mut Builder, ty: Type, affine: &Affine) -> Value {
         let first = affine.emit_at(b, ty.lane(), self.index);
-        let steps = b.vector(
-            ty,
-            &Vec::from_iter(
-                (0..i64::from(self.lanes)).map(|lane| lane.wrapping_mul(affine.step) as u64),
-            ),
-        );
+        let lanes = b.iota(ty);
+        let steps = b.scale(lanes, affine.step);
         let first = b.splat(ty, first);
         b.add(first, steps)
+    }
+
+    /// Loads what can be loaded, and commits no lane past that.
+    fn load_until_fault(
+        &mut self,
+        b: &mut Builder,
+        window: &Window,
+        address: Value,
+        limit: Value,
+    ) -> Value {
+        let reached =
+            self.exits.filter(|_| window.exits_before > 0).map(|exits| b.mask_before(exits));
+        let wanted = reached.map_or(limit, |reached| b.and(limit, reached));
+        let (value, read) =
+            b.first_faulting_load(self.vector(window.lane), address, wanted, window.access);
+        self.limit = Some(reached.map_or(read, |_| {
+            let failed = b.xor(wanted, read);
+            let before = b.mask_before(failed);
+            b.and(limit, before)
+        }));
+        value
     }
 
     /// Lanes of a conditional load, of which the scalar loop makes at least the first.
@@ -351,14 +381,18 @@ impl<'a> Step<'a> {
             let is_wanted = b.mask_any(wanted);
             address = b.select(is_wanted, address, waste);
             return b.speculative_load(ty, address, Access::default());
-        } else if (mask.is_some() || window.is_loaded_masked(self.frame.costs))
+        } else if let Some(limit) = self.limit.filter(|_| window.is_speculative && ty.is_scalable())
+        {
+            return self.load_until_fault(b, window, address, limit);
+        } else if (mask.is_some() || ty.is_scalable() || window.is_loaded_masked(self.frame.costs))
             && let Some(mask) = self.active(b, mask, window.address.step < 0)
         {
             let zero = b.zero(ty);
             return b.masked_load(address, mask, zero, window.access);
         }
-        let may_overhang =
-            window.is_speculative || window.has_gap || self.lanes == self.frame.plan.careful_lanes;
+        let may_overhang = window.is_speculative
+            || window.has_gap
+            || !ty.is_scalable() && self.lanes == self.frame.plan.careful_lanes;
         let piece = if ty.lanes().is_power_of_two() { ty } else { ty.with_lanes(self.lanes) };
         let pieces = (0..ty.lanes() / piece.lanes()).map(|number| {
             let address = b.ptradd_imm(address, (number * piece.bytes()).into());
@@ -402,6 +436,9 @@ pub fn uniform(b: &mut Builder, ty: Type, values: &[Value]) -> Value {
     if let Some(bits) =
         values.iter().map(|&value| b.const_bits(value)).collect::<Option<Vec<u128>>>()
     {
+        if let [bits] = bits[..] {
+            return b.constant(ty, bits);
+        }
         return b.vector(
             ty,
             &Vec::from_iter(bits.iter().cycle().take(ty.lanes() as usize).map(|&bits| bits as u64)),

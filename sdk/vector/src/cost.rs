@@ -9,6 +9,8 @@ use passel_sdk::target::{Cost, Target};
 #[derive(Clone, Copy)]
 pub struct Costs {
     pub target: Target,
+    /// Whether lane counts are multiples of `vscale`.
+    pub scalable: bool,
 }
 
 /// A lane-wise operation, as much as its cost depends on.
@@ -27,11 +29,16 @@ const PIECE: Cost = Cost(5);
 
 impl Costs {
     pub fn new(target: Target) -> Costs {
-        Costs { target }
+        Costs { target, scalable: false }
+    }
+
+    pub fn vector(self, lane: Type, lanes: u32) -> Type {
+        if self.scalable { lane.by_scalable(lanes) } else { lane.by(lanes) }
     }
 
     pub fn register_bits(self) -> u32 {
-        self.target.vectors().preferred_bits
+        let vectors = self.target.vectors();
+        if self.scalable { vectors.min_bits } else { vectors.preferred_bits }
     }
 
     /// How many lanes fill a register.
@@ -48,7 +55,8 @@ impl Costs {
         lanes: u32,
     ) -> Result<Cost, Rejection> {
         let at_once = self.lanes_of(lane).min(self.lanes_of(other)).min(lanes.next_power_of_two());
-        let cost = self.target.cost(opcode, lane.by(at_once), other.by(at_once));
+        let cost =
+            self.target.cost(opcode, self.vector(lane, at_once), self.vector(other, at_once));
         Ok(cost.ok_or(Rejection::Unsupported(opcode, lane))? * lanes.div_ceil(at_once))
     }
 
@@ -58,30 +66,34 @@ impl Costs {
 
     /// Whether it takes no more than a couple of instructions; for a shift, by one amount.
     pub fn is_cheap(self, opcode: Opcode, lane: Type) -> bool {
-        let ty = lane.by(self.lanes_of(lane));
-        let second = if is_shift(opcode) { lane } else { ty };
-        self.target.cost(opcode, ty, second).is_some_and(|cost| cost <= Cost(6))
+        let ty = self.vector(lane, self.lanes_of(lane));
+        let cost = self.target.cost(opcode, ty, if is_shift(opcode) { lane } else { ty });
+        cost.is_some_and(|cost| cost <= Cost(6))
     }
 
     /// One register's worth of an opcode that adds narrow lanes into wide ones.
     pub fn of_sum(self, opcode: Opcode, narrow: Type, wide: Type) -> Option<Cost> {
-        self.target.cost(opcode, wide.by(self.lanes_of(wide)), narrow.by(self.lanes_of(narrow)))
+        self.target
+            .cost(opcode, wide.by(self.lanes_of(wide)), narrow.by(self.lanes_of(narrow)))
+            .filter(|_| !self.scalable)
     }
 
     /// Whether the first lanes of a vector are better stored under a mask than in pieces.
     pub fn masks_partial_stores(self, lane: Type, lanes: u32) -> bool {
-        self.same(Opcode::MASKED_STORE, lane, lanes)
-            .is_ok_and(|cost| cost <= PIECE * (lanes.ilog2() + 1))
+        self.scalable
+            || self
+                .same(Opcode::MASKED_STORE, lane, lanes)
+                .is_ok_and(|cost| cost <= PIECE * (lanes.ilog2() + 1))
     }
 
     pub fn masks_loads(self, lane: Type) -> bool {
-        self.is_cheap(Opcode::MASKED_LOAD, lane)
+        self.scalable || self.is_cheap(Opcode::MASKED_LOAD, lane)
     }
 
     /// How many lanes to compress at a time on their way through a buffer; `None` if the target's
     /// own compressing store is as good.
     pub fn staged_lanes(self, lane: Type) -> Option<u32> {
-        let lanes = self.lanes_of(lane);
+        let lanes = Some(self.lanes_of(lane)).filter(|_| !self.scalable)?;
         let staged = |at_once: u32| {
             let piece = self.target.cost(Opcode::COMPRESS, lane.by(at_once), lane.by(at_once))?;
             Some(((piece + Cost(6)) * (lanes / at_once), at_once))
@@ -201,7 +213,7 @@ impl Costs {
             _ if lane == Type::I1 || opcode.is_cast() && first == Type::I1 => return Ok(None),
             _ if opcode.is_cast() => self.of(opcode, lane, first, lanes),
             _ if is_shift(opcode) && is_uniform => {
-                let each = self.target.cost(opcode, lane.by(self.lanes_of(lane)), lane);
+                let each = self.target.cost(opcode, self.vector(lane, self.lanes_of(lane)), lane);
                 each.map(|each| each * lanes.div_ceil(self.lanes_of(lane)))
                     .ok_or(Rejection::Unsupported(opcode, lane))
             }

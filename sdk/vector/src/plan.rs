@@ -13,6 +13,9 @@ use std::str::FromStr;
 /// The choices that `vector-plan` makes.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Plan {
+    /// Whether the lane counts are multiples of `vscale`. The careful loop then takes one register
+    /// at a time under a predicate, with loads that stop at a fault, and needs no prologue.
+    pub scalable: bool,
     pub main_lanes: u32,
     /// 0 if the main loop always does the whole job.
     pub careful_lanes: u32,
@@ -24,6 +27,16 @@ pub struct Plan {
     pub epilogue: bool,
 }
 
+impl Plan {
+    /// The most iterations that a group can have, at the largest `vscale`.
+    pub const MOST_LANES: u32 = 1024;
+    pub const LARGEST_VSCALE: u32 = 16;
+
+    pub fn most_lanes(&self) -> u32 {
+        self.main_lanes * if self.scalable { Plan::LARGEST_VSCALE } else { 1 }
+    }
+}
+
 impl fmt::Display for Plan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
@@ -31,7 +44,8 @@ impl fmt::Display for Plan {
             "main {} careful {} least {}",
             self.main_lanes, self.careful_lanes, self.least_trips
         )?;
-        let copies = [("prologue", self.prologue), ("epilogue", self.epilogue)];
+        let copies =
+            [("scalable", self.scalable), ("prologue", self.prologue), ("epilogue", self.epilogue)];
         copies.iter().filter(|copy| copy.1).try_for_each(|(word, _)| write!(f, " {word}"))
     }
 }
@@ -47,6 +61,7 @@ impl FromStr for Plan {
         let number = |word: &str| word.parse::<u32>().map_err(|_| Rejection::NoPlan);
         let (prologue, epilogue) = (copies.contains(&"prologue"), copies.contains(&"epilogue"));
         Ok(Plan {
+            scalable: copies.contains(&"scalable"),
             main_lanes: number(main)?,
             careful_lanes: number(careful)?,
             least_trips: number(least)?,

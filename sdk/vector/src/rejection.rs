@@ -59,6 +59,8 @@ pub enum Rejection {
     TooManyChecks(usize),
     #[error("the target has no vector `{0}` of `{1}`")]
     Unsupported(Opcode, Type),
+    #[error("it moves values between lanes, which needs vectors of a known length")]
+    NeedsFixedLength,
     #[error("it runs only {0} times")]
     FewTrips(u64),
     #[error("{lanes} iterations would take {vector}, and take {scalar} as they are")]

@@ -25,7 +25,12 @@ pub(super) struct Grower<'a> {
     pub known: FxHashMap<(Bundle, u32), Node>,
 }
 
-pub(super) fn graph(cx: &Context, func: &Function, body: &Body) -> Result<Graph, Rejection> {
+pub(super) fn graph(
+    cx: &Context,
+    func: &Function,
+    body: &Body,
+    costs: Costs,
+) -> Result<Graph, Rejection> {
     let graph = Graph {
         nodes: Table::default(),
         windows: Vec::new(),
@@ -35,7 +40,7 @@ pub(super) fn graph(cx: &Context, func: &Function, body: &Body) -> Result<Graph,
         updates: Vec::new(),
         checks: Checks::default(),
     };
-    let (costs, decisive) = (Costs::new(cx.target()), body.exit_slice(func));
+    let decisive = body.exit_slice(func);
     let mut grower = Grower {
         cx,
         costs,

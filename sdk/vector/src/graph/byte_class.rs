@@ -23,6 +23,7 @@ impl Grower<'_> {
     pub fn byte_class(&mut self, values: &[Value]) -> Result<Option<Node>, Rejection> {
         let &[condition] = values else { return Ok(None) };
         if self.func.ty(condition) != Type::I1
+            || self.costs.scalable
             || !self.costs.is_cheap(Opcode::TABLE_LOOKUP, Type::I8)
         {
             return Ok(None);

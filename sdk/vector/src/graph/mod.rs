@@ -12,7 +12,7 @@ mod narrow;
 mod saturate;
 mod sums;
 
-use crate::{Body, Carried, Checks, Rejection};
+use crate::{Body, Carried, Checks, Costs, Rejection};
 use passel_sdk::analysis::{Affine, Linear, Term};
 use passel_sdk::ir::{Access, Function, IntCC, Template, Type, Value};
 use passel_sdk::plugin::Context;
@@ -170,8 +170,29 @@ pub struct Graph {
 
 impl Graph {
     /// Checks in the IR itself that the body can run as vectors, and finds how.
-    pub fn of(cx: &Context, func: &Function, body: &Body) -> Result<Graph, Rejection> {
-        build::graph(cx, func, body)
+    pub fn of(
+        cx: &Context,
+        func: &Function,
+        body: &Body,
+        costs: Costs,
+    ) -> Result<Graph, Rejection> {
+        let graph = build::graph(cx, func, body, costs)?;
+        if costs.scalable && !graph.suits_any_length() {
+            Err(Rejection::NeedsFixedLength)
+        } else {
+            Ok(graph)
+        }
+    }
+
+    /// Whether no lane ever moves to another, and no distance between streams limits the lanes.
+    fn suits_any_length(&self) -> bool {
+        let stays = |data: &NodeData| {
+            data.width == 1 && !matches!(data.kind, Kind::Reverse(_) | Kind::Previous { .. })
+        };
+        let is_far = self.checks.most_lanes.is_none_or(|lanes| lanes >= crate::Plan::MOST_LANES);
+        is_far
+            && self.nodes.values().iter().all(stays)
+            && !self.windows.iter().any(Window::is_conditional)
     }
 
     /// Whether running an iteration twice would change nothing.
