@@ -1,5 +1,6 @@
 //! The routine passes on loops.
 
+mod idioms;
 mod indvars;
 mod lcssa;
 mod licm;
@@ -16,7 +17,7 @@ use passel_sdk::transform::canonicalize_loops;
 
 passel_sdk::export_plugin! {
     passes: [
-        lcssa::PASS, rotate::PASS, licm::PASS, indvars::PASS, unroll::PASS, unswitch::PASS,
+        lcssa::PASS, rotate::PASS, licm::PASS, indvars::PASS, idioms::PASS, unroll::PASS, unswitch::PASS,
         strength_reduce::PASS,
     ]
 }
