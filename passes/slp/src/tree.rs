@@ -132,7 +132,7 @@ impl Tree {
                 Kind::Gathered => INSERT * lanes,
             };
             for &value in values.iter().filter(|_| !matches!(kind, Kind::Gathered)) {
-                let inst = func.def_inst(value).expect("it is computed in this block");
+                let Some(inst) = func.def_inst(value) else { continue };
                 // What another group will use from this vector is as good as dead.
                 let is_lane_wise =
                     |user| func.opcode(user).is_cast() && matches!(kind, Kind::Op(..));

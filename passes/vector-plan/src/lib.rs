@@ -24,11 +24,21 @@ const CHECKS: PassOption<u32> =
 const ALWAYS: PassOption<bool> =
     PassOption::flag("always", false, "Vectorize whatever is legal, even if it costs more");
 
-const THRIFTY: PassOption<bool> = PassOption::flag("thrifty", false, "Take only the loops that gain a lot for the code that they add");
+const THRIFTY: PassOption<bool> = PassOption::flag(
+    "thrifty",
+    false,
+    "Take only the loops that gain a lot for the code that they add",
+);
 
 const PASS: Pass =
     Pass::function("vector-plan", "Chooses each candidate loop's lanes and scalar copies", run)
-        .options(&[UNROLL.spec(), CAREFUL_LANES.spec(), CHECKS.spec(), ALWAYS.spec(), THRIFTY.spec()]);
+        .options(&[
+            UNROLL.spec(),
+            CAREFUL_LANES.spec(),
+            CHECKS.spec(),
+            ALWAYS.spec(),
+            THRIFTY.spec(),
+        ]);
 
 passel_sdk::export_plugin! { passes: [PASS] }
 
@@ -71,7 +81,7 @@ fn plan(cx: &Context, func: &Function, body: &Body, scalable: bool) -> Result<Pl
     let (vector, scalar) = (costs.of_graph(graph, lanes)?, costs.of_scalar(func, body) * lanes);
     // The vector form must also pay for getting in and out. A scalable one is likely to be wider.
     let least_gain = if cx.option(THRIFTY) { 12 } else { 5 };
- if vector * least_gain > scalar * if scalable { 8 } else { 4 } && !cx.option(ALWAYS) {
+    if vector * least_gain > scalar * if scalable { 8 } else { 4 } && !cx.option(ALWAYS) {
         return Err(Rejection::Unprofitable { lanes, vector, scalar });
     }
     let epilogue = shape.ending == Ending::Epilogue || shape.has_inexact_test;

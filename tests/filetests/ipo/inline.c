@@ -1,4 +1,4 @@
-// run: passel cc -O2 -S --emit=ir --remarks=inline --verify-each -o - %s 2>&1
+// run: passel cc -O2 -S --emit=ir --remarks=inline --verify-each -o out %s 2>&1 && cat out
 // unordered: inlined `twice`
 // unordered: `kept` was not inlined: it is marked noinline
 // unordered: `replaceable` was not inlined: another definition may replace it

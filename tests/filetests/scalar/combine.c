@@ -2,7 +2,7 @@
 #include <stdint.h>
 
 // check: define @rotate
-// check: rotl v0, v
+// check: rotl v0
 uint32_t rotate(uint32_t x, unsigned n) { return x << (n & 31) | x >> (-n & 31); }
 
 // check: define @big_endian

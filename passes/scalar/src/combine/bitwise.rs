@@ -174,7 +174,7 @@ fn within_extensions(b: &mut Builder, opcode: Opcode, op: Binary) -> Option<Valu
 
 /// What all shifts have in common; otherwise a constant amount.
 fn shift(b: &mut Builder, opcode: Opcode, op: Binary) -> Option<Result<u32, Value>> {
-    if b.is_zero(op.rhs) || b.is_zero(op.lhs) {
+    if b.is_zero(op.rhs) || b.is_zero(op.lhs) || opcode == Opcode::ASHR && b.is_ones(op.lhs) {
         return Some(Err(op.lhs));
     }
     let (amount, width) = (shift_amount(b, op.rhs)?, b.ty(op.lhs).lane_bits());

@@ -2,7 +2,7 @@
 
 use super::{both_ways, made_by, operand_of, used_once};
 use passel_sdk::ir::{
-    Builder, Flags, Inst, Opcode, Type, Value, fold_binary, fold_cast,
+    Builder, Flags, FloatCC, Inst, Opcode, Type, Value, fold_binary, fold_cast, fold_float_compare,
     operands::{Binary, FloatCompare},
 };
 use passel_sdk::plugin::Context;
@@ -44,6 +44,20 @@ pub fn arithmetic(b: &mut Builder, opcode: Opcode, op: Binary, flags: Flags) -> 
 pub fn compare(b: &mut Builder, op: FloatCompare) -> Option<Value> {
     if b.is_constant(op.lhs) && !b.is_constant(op.rhs) {
         return Some(b.fcmp(op.cc.swapped(), op.rhs, op.lhs));
+    }
+    if let Some(bits) = b.const_bits(op.rhs) {
+        let (ty, holds) = (b.ty(op.lhs), op.cc.outcomes());
+        let is_magnitude = operand_of(b, Opcode::FABS, op.lhs).is_some() && bits == 0;
+        let possible = if fold_float_compare(FloatCC::Uno, ty, bits, bits) {
+            FloatCC::Uno
+        } else {
+            FloatCC::Uge
+        };
+        if (is_magnitude || possible == FloatCC::Uno)
+            && [0, possible.outcomes()].contains(&(holds & possible.outcomes()))
+        {
+            return Some(b.constant(ty.condition(), (holds & possible.outcomes() != 0).into()));
+        }
     }
     let lhs = operand_of(b, Opcode::FPEXT, op.lhs)?;
     let (narrow, wide) = (b.ty(lhs), b.ty(op.lhs));
