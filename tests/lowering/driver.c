@@ -1,8 +1,10 @@
 /* Runs each case and its reference on the same data, and compares all that they write. */
 #include <math.h>
+#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 typedef uint8_t u8;
 typedef uint16_t u16;
@@ -50,10 +52,21 @@ static void fill(u8 *lanes, int size, char kind) {
     }
 }
 
+static const char *running;
+
+static void report_crash(int number) {
+    dprintf(1, "signal %d: %s\n", number, running);
+    _exit(1);
+}
+
 int main(void) {
+    setvbuf(stdout, NULL, _IONBF, 0);
+    signal(SIGSEGV, report_crash);
+    signal(SIGILL, report_crash);
     static _Alignas(64) u8 a[BYTES], b[BYTES], m[BYTES], got[BYTES], expected[BYTES];
     int count = sizeof tests / sizeof *tests, failed = 0;
     for (const struct test *test = tests; test < tests + count; test++) {
+        running = test->name;
         for (int round = 0; round < ROUNDS; round++) {
             if (round % 8 == 0) {
                 fill(a, test->size, test->kind);

@@ -105,7 +105,9 @@ impl Legalizer {
                     (b.masked_load(load.address, read, fallback, load.access), read).into(),
                 );
             }
-            View::Compress(masked) | View::Expand(masked) if self.has_cost(opcode, ty) => {
+            View::Compress(masked) | View::Expand(masked)
+                if lanes > 64 || self.has_cost(opcode, ty) =>
+            {
                 return self.pack_in_steps(b, inst, masked);
             }
             View::IndexUpdate(_) => return integer::by_identity(self, b, inst),

@@ -50,6 +50,8 @@ pub struct Writer<'a> {
     pub next: Option<Block>,
     /// Makes the function's local labels unique in the file.
     id: usize,
+    /// The blocks that need a label.
+    is_jumped_to: Vec<bool>,
     /// Counts instructions, for `%=`.
     serial: usize,
     /// Undefined symbols of restricted visibility that the code names, which the linker must be told.
@@ -74,6 +76,7 @@ impl Writer<'_> {
     }
 
     pub fn label(&mut self, block: Block) {
+        self.is_jumped_to[block.index()] = true;
         self.local_label(".L", block.index());
     }
 
@@ -249,6 +252,7 @@ pub fn write_function<S: Syntax>(
         next: None,
         id,
         serial: 0,
+        is_jumped_to,
         restricted: Vec::new(),
     };
     let mut line = Location::UNKNOWN;
@@ -261,7 +265,7 @@ pub fn write_function<S: Syntax>(
         for &label in &func[block].labels {
             writeln!(w.out, "{}:", Name::of(&declarations[label]))?;
         }
-        if is_jumped_to[block.index()] {
+        if w.is_jumped_to[block.index()] {
             w.label(block);
             w.text(":\n");
         }

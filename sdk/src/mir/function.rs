@@ -504,6 +504,43 @@ impl Function {
             })
     }
 
+    /// For each instruction of `block`, whether the flags that it leaves are read.
+    pub fn flags_read_after(&self, block: Block) -> Vec<bool> {
+        let mut are_read = false;
+        let step = |inst| {
+            let (effects, after) = (self.effects(inst), are_read);
+            are_read =
+                effects.has(Effects::READS_FLAGS) || after && !effects.has(Effects::SETS_FLAGS);
+            after
+        };
+        let mut answers: Vec<bool> = self[block].insts.iter().rev().map(step).collect();
+        answers.reverse();
+        answers
+    }
+
+    /// Goes backward through `block`, and keeps the instructions that `keep` accepts. Its last
+    /// argument says whether the instruction is required, for its side effects or its flags.
+    pub fn retain_needed(
+        &mut self,
+        block: Block,
+        mut keep: impl FnMut(&Self, &Inst, bool) -> bool,
+    ) {
+        let mut insts = std::mem::take(&mut self[block].insts).into_vec();
+        let mut are_flags_read = false;
+        insts.reverse();
+        insts.retain(|inst| {
+            let effects = self.effects(inst);
+            let sets_flags = effects.has(Effects::SETS_FLAGS);
+            let is_kept =
+                keep(self, inst, self.has_side_effects(inst) || are_flags_read && sets_flags);
+            are_flags_read =
+                is_kept && effects.has(Effects::READS_FLAGS) || are_flags_read && !sets_flags;
+            is_kept
+        });
+        insts.reverse();
+        self[block].insts = insts.into();
+    }
+
     /// Whether `inst` must run even if nothing reads its results or the flags.
     pub fn has_side_effects(&self, inst: &Inst) -> bool {
         const OBSERVABLE: Effects =

@@ -30,6 +30,7 @@ pub const SHRINK_WRAP: PassOption<bool> =
 pub fn run(cx: &mut Context, func: &mut ir::Function) -> Result<(), Error> {
     let location = func.location;
     let func = func.machine_mut();
+    crate::upper_halves::clear(func);
     let layout = Layout::new(func)?;
     let shape = Shape::new(func, &layout, Machine::of(cx.target()));
     let prologue = shape.prologue(Sequence { func, insts: Vec::new(), location });

@@ -5,8 +5,10 @@ mod describe;
 mod emit;
 mod features;
 mod frame;
+mod peephole;
 mod select;
 mod support;
+mod upper_halves;
 
 use passel_sdk::codegen::data::{write_footer, write_header};
 use passel_sdk::plugin::{Emitter, Pass, Property, TargetDefinition};
@@ -32,6 +34,8 @@ const PASSES: &[Pass] = &[
     .requires(&[Property::ALLOCATED])
     .provides(&[Property::FRAMED])
     .options(&[frame::SHRINK_WRAP.spec()]),
+    Pass::machine("peephole", "Choose shorter forms of allocated instructions", peephole::run)
+        .requires(&[Property::ALLOCATED]),
     Pass::emit(
         "emit",
         "Write assembly",

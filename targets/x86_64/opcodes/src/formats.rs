@@ -63,7 +63,10 @@ passel_sdk::machine_instructions! {
     format Compare(CompareOp) [SETS_FLAGS] "%m%z %1,%0" {
         left: Source = IN.or_memory(),
         right: Source = IN_OR_NUMBER.or_memory(),
-    } { Cmp "cmp", Test "test", Bt "bt" }
+    } { Cmp "cmp", Test "test" }
+
+    /// Copies one bit to the carry flag.
+    format TestBit(TestBitOp) [SETS_FLAGS] "%m%z %1,%0" { bits: Reg = IN, position: Source = IN.or_immediate(0, 63) } { Bt "bt" }
 
     /// Changes one register.
     format Modify(ModifyOp) [] "%m%z %0" { result: Reg = OUT, value: Reg = TIED } {

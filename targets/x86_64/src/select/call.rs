@@ -65,6 +65,11 @@ impl X86<'_> {
         }
     }
 
+    /// The width of a call or return, which tells whether it passes vectors in whole AVX registers.
+    fn widest(&self, values: &[Value]) -> u8 {
+        values.iter().map(|&value| self.ir.ty(value).bytes() as u8).fold(8, u8::max)
+    }
+
     /// A value as the other side of a call expects it. Clang's code relies on narrow arguments
     /// being extended to 32 bits.
     fn passed(&mut self, value: Value, param: &Param) -> Reg {
@@ -168,7 +173,10 @@ impl X86<'_> {
             }
         }
         operands.push(Operand::clobbers(CALLER_SAVED));
-        self.put_with(Transfer { op: TransferOp::Call, width: 8, target }, &operands);
+        self.put_with(
+            Transfer { op: TransferOp::Call, width: self.widest(call.arguments), target },
+            &operands,
+        );
         for value in on_x87_stack {
             let reg = self.pop_x87();
             self.define(value, reg);
@@ -193,7 +201,10 @@ impl X86<'_> {
         let operands = self.pass_arguments(call);
         let target =
             self.direct_target(call.callee).unwrap_or_else(|| self.reg(call.callee).into());
-        self.put_with(Transfer { op: TransferOp::TailCall, width: 8, target }, &operands);
+        self.put_with(
+            Transfer { op: TransferOp::TailCall, width: self.widest(call.arguments), target },
+            &operands,
+        );
         if let Source::Reg(reg) = target {
             // The epilogue runs first, so the address must be in a register that it leaves alone.
             self.last_operands()[0] = Operand::input(reg).fixed_to(R11);
@@ -218,6 +229,6 @@ impl X86<'_> {
                 self.push_x87(value);
             }
         }
-        self.put_with(Bare { op: BareOp::Ret, width: 0 }, &operands);
+        self.put_with(Bare { op: BareOp::Ret, width: self.widest(values) }, &operands);
     }
 }

@@ -215,7 +215,7 @@ impl X86<'_> {
                 Some(number) => (number & 63).into(),
                 None => self.shift_count(position, ty.bits().max(32)).into(),
             };
-            self.compare(CompareOp::Bt, alu_width(ty), bits, position);
+            self.put(TestBit { op: TestBitOp::Bt, width: alu_width(ty), bits, position });
             return Condition::Below;
         }
         match func.const_bits(rhs) {
@@ -229,8 +229,8 @@ impl X86<'_> {
                 self.compare(CompareOp::Test, 4, left, i64::from(mask as i32));
             }
             Some(mask) if mask.is_power_of_two() => {
-                let left = self.reg(lhs);
-                self.compare(CompareOp::Bt, 8, left, i64::from(mask.ilog2()));
+                let (bits, position) = (self.reg(lhs), i64::from(mask.ilog2()).into());
+                self.put(TestBit { op: TestBitOp::Bt, width: 8, bits, position });
                 return Condition::Below;
             }
             _ => {
