@@ -1,4 +1,4 @@
-// run: passel opt %s --passes=sroa,combine,simplify-cfg,gvn,combine,dse,dce --verify-each
+// run: passel opt %s -O2 --passes=sroa,combine,simplify-cfg,gvn,combine,dse,dce --verify-each
 void unknown(void);
 struct pair { int a, b; };
 

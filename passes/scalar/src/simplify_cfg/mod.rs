@@ -37,6 +37,7 @@ pub const PASS: Pass = Pass::function("simplify-cfg", "Removes needless blocks a
 
 fn run(cx: &mut Context, func: &mut Function) {
     let (speculate, tables) = (cx.option(SPECULATE), cx.option(TABLES));
+    merge_returns(func);
     // Nested conditionals fold one level in each round.
     for _ in 0..8 {
         let order = func.reverse_postorder();
@@ -63,6 +64,24 @@ fn run(cx: &mut Context, func: &mut Function) {
         }
     }
     func.remove_unreachable_blocks();
+}
+
+/// Sends every `return` of a value through one block, so that choices among them look like any other.
+fn merge_returns(func: &mut Function) {
+    let returning = func.blocks().map(|block| func.terminator(block));
+    let returns: Vec<_> = returning.filter(|&inst| func.opcode(inst) == Opcode::RETURN).collect();
+    if returns.len() < 2 || func.signature.results.is_empty() {
+        return;
+    }
+    let (exit, location) = (func.add_block(), func.location(returns[returns.len() - 1]));
+    let types: Vec<_> = func.signature.results.iter().map(|result| result.ty).collect();
+    let results: Vec<Value> = types.into_iter().map(|ty| func.add_param(exit, ty)).collect();
+    func.at_end(exit).located(location).ret(&results);
+    for inst in returns {
+        let values = func.operands(inst).to_vec();
+        func.before(inst).jump(exit, &values);
+        func.remove_inst(inst);
+    }
 }
 
 /// The blocks that start cycles; cheaper to find than loops.
