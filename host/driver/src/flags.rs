@@ -43,7 +43,7 @@ const HARMLESS_EITHER_WAY: &str = "\
     forward-propagate gcse* graphite* guess-branch-probability ident if-conversion* inline \
     inline-* ipa-* ira-* ivopts jump-tables loop-* lto lto=* lto-* macro-backtrace-limit=* \
     max-errors=* merge-constants message-length=* modulo-sched* move-loop-* omit-leaf-frame-pointer \
-    optimize-sibling-calls optimize-strlen partial-inlining peel-loops peephole* \
+    optimize-sibling-calls optimize-strlen overread partial-inlining peel-loops peephole* \
     predictive-commoning prefetch-loop-arrays random-seed=* rename-registers reorder-* \
     rerun-cse-after-loop sched* section-anchors show-column shrink-wrap* slp-vectorize split-ivs-* \
     split-loops split-paths split-wide-types store-merging strength-reduce thread-jumps tracer \

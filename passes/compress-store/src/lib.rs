@@ -134,12 +134,10 @@ fn drop_overwritten(
     let (View::Store(store), [exit]) = (func.view(stream.inst), &body.exits[..]) else {
         return Err(Rejection::Address);
     };
-    let is_last =
-        body.streams.iter().all(|other| other.position <= stream.position || other.is_store());
     let before_exit = |value| {
         func.def_inst(value).is_none_or(|inst| !body.insts[exit.position..].contains(&inst))
     };
-    if exit.count.is_none() || stream.position > exit.position || !is_last || !before_exit(mask) {
+    if exit.count.is_none() || stream.position > exit.position  || !before_exit(mask) {
         return Err(Rejection::Address);
     }
     let Address::Indexed { base, index } = stream.address.clone() else {
@@ -156,7 +154,7 @@ fn drop_overwritten(
             }
             _ => other.clone(),
         };
-        checks.delay(func, body, &aliasing, &packed, &other, other.is_store())?;
+        checks.delay(func, body, &aliasing, &packed, &other, other.is_store() || other.position > stream.position)?;
     }
     checks.assume(func, body)?;
     body.candidate.keeping_notes(func, |func| {

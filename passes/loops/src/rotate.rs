@@ -8,8 +8,8 @@
 //! Always legal: the first test is a copy. Each iteration then takes one branch instead of two,
 //! and what is hoisted from the body is certain to have been needed.
 
-use passel_sdk::analysis::{Loop, Loops};
-use passel_sdk::ir::{Edge, Effects, Function, View};
+use passel_sdk::analysis::{Loop, Loops, MemoryRef, decompose};
+use passel_sdk::ir::{Edge, Function, View};
 use passel_sdk::plugin::{Context, Pass, PassOption, Property};
 use passel_sdk::transform::{can_duplicate, duplicate_block};
 
@@ -48,7 +48,8 @@ fn plan(cx: &Context, func: &Function, loops: &Loops, this: Loop) -> Option<(Edg
     let (header, latch) = (loops.header(this), func.source(loops.back_edge(func, this)?));
     let View::Branch(branch) = func.view(func.terminator(header)) else { return None };
     let stays = |edge| loops.contains(this, func.target(edge));
-    let reads = || func.body(header).any(|inst| func.effects(inst).contains(Effects::READS));
+    let moves = |address| !loops.is_invariant(func, this, decompose(func, address).0);
+    let reads = || func.body(header).filter_map(|inst| MemoryRef::read_by(func, inst)).any(|memory| moves(memory.address));
     let worthwhile = stays(branch.if_true) != stays(branch.if_false)
         && func.outgoing(latch).all(stays)
         && func.body(header).nth(cx.option(SIZE) as usize).is_none()

@@ -30,6 +30,8 @@ const THRIFTY: PassOption<bool> = PassOption::flag(
     "Take only the loops that gain a lot for the code that they add",
 );
 
+const OVERREAD: PassOption<bool> = PassOption::flag("overread", true, "Let a load reach past its object, within a page that is read anyway");
+
 const PASS: Pass =
     Pass::function("vector-plan", "Chooses each candidate loop's lanes and scalar copies", run)
         .options(&[
@@ -37,8 +39,7 @@ const PASS: Pass =
             CAREFUL_LANES.spec(),
             CHECKS.spec(),
             ALWAYS.spec(),
-            THRIFTY.spec(),
-        ]);
+            THRIFTY.spec(), OVERREAD.spec()]);
 
 passel_sdk::export_plugin! { passes: [PASS] }
 
@@ -84,12 +85,16 @@ fn plan(cx: &Context, func: &Function, body: &Body, scalable: bool) -> Result<Pl
     if vector * least_gain > scalar * if scalable { 8 } else { 4 } && !cx.option(ALWAYS) {
         return Err(Rejection::Unprofitable { lanes, vector, scalar });
     }
+    let mut checked = shape.checked[1].iter().map(|&index| &graph.windows[index]);
+    let (in_bounds, is_unbounded) = (!cx.option(OVERREAD), checked.any(|window| !graph.is_bounded_by_count(window)));
+    if in_bounds && is_unbounded {
+        return Err(Rejection::Overread);
+    }
     let epilogue = shape.ending == Ending::Epilogue || shape.has_inexact_test;
     if scalable {
         let is_long = shape.has_inexact_test || vector.0 > LONG_BODY / 2;
         let unroll = if is_long { 1 } else { power_of_two_up_to(cx.option(UNROLL).min(4).into()) };
-        return Ok(Plan {
-            scalable,
+        return Ok(Plan { scalable, in_bounds,
             main_lanes: lanes * unroll,
             careful_lanes: lanes,
             least_trips: 1,
@@ -97,14 +102,12 @@ fn plan(cx: &Context, func: &Function, body: &Body, scalable: bool) -> Result<Pl
             epilogue,
         });
     }
-    let mut checked = shape.checked[1].iter().map(|&index| &graph.windows[index]);
     let is_whole = shape.is_whole(graph, lanes);
-    Ok(Plan {
-        scalable,
+    Ok(Plan { scalable, in_bounds,
         main_lanes: lanes,
         careful_lanes: if is_whole { 0 } else { careful_lanes(cx, costs, graph).min(lanes) },
         least_trips: if graph.is_pure() || is_whole { 1 } else { FEW_TRIPS },
-        prologue: !is_whole && checked.any(|window| !graph.is_bounded_by_count(window)),
+        prologue: !is_whole && is_unbounded,
         epilogue,
     })
 }
