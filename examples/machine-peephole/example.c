@@ -1,1 +1,1 @@
-long next_block(long offset, long scale) { return offset * scale + 128; }
+void next_block(long *offset) { *offset += 128; }

@@ -47,13 +47,19 @@ impl Scratch {
 pub struct StagedFile {
     scratch: Scratch,
     destination: PathBuf,
-    /// Standard output, a device, a pipe or a link must be written to, not replaced.
+    /// Standard output, a device or a pipe must be written to, not replaced.
     write_through: bool,
 }
 
 impl StagedFile {
     /// Prepares to write `destination`; `-` is standard output.
     pub fn new(destination: &Path) -> Result<Self> {
+        // A link to a file stays a link. Those such as `/dev/stdout` stand for open descriptors.
+        let is_link = destination.is_symlink()
+            && !destination.starts_with("/dev")
+            && !destination.starts_with("/proc");
+        let target = is_link.then(|| fs::canonicalize(destination).ok()).flatten();
+        let destination = target.as_deref().unwrap_or(destination);
         let write_through = destination == Path::new("-")
             || fs::symlink_metadata(destination).is_ok_and(|existing| !existing.is_file());
         let scratch = match destination.parent() {

@@ -9,7 +9,7 @@ use libtest_mimic::Trial;
 use crate::support::{Outcome, Sandbox, directives, files_under, machine_has, root};
 
 pub fn trials() -> Vec<Trial> {
-    let files = files_under("tests/filetests", &[".c", ".pir", ".toml", ".S", ".test"]);
+    let files = files_under("tests/filetests", &[".c", ".pir", ".toml", ".S", ".rs", ".test"]);
     let trial = |path: String| {
         let text = String::from_utf8_lossy(&fs::read(root().join(&path)).expect("it was listed"))
             .into_owned();

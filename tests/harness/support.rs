@@ -110,6 +110,7 @@ impl Sandbox {
             .current_dir(self.path())
             .env("PATH", format!("{}:{path}", BIN.display()))
             .env("ROOT", root())
+            .env("BIN", &*BIN)
             .env("FIXTURE", BIN.join("libtest_fixture.so"))
             .stdin(Stdio::null())
             .output()

@@ -1,11 +1,11 @@
-//! An x86-64 peephole: `add $128` becomes `sub $-128`, whose immediate fits one byte.
+//! An x86-64 peephole: `add $128` to memory becomes `sub $-128`, whose immediate fits one byte.
 //!
 //! Legal when nothing reads the flags, since the two set the carry differently.
 
 use passel_sdk::ir::Function;
 use passel_sdk::mir::{self, Effects, Inst};
 use passel_sdk::plugin::{Context, Pass};
-use passel_x86_64_opcodes::{Alu, AluOp, INSTRUCTION_SET};
+use passel_x86_64_opcodes::{INSTRUCTION_SET, Update, UpdateOp};
 
 passel_sdk::export_plugin! {
     passes: [Pass::machine("short-add", "Subtracts -128 instead of adding 128", run)],
@@ -20,7 +20,8 @@ fn run(cx: &mut Context, func: &mut Function) {
         for position in 0..func.expect_machine()[block].insts.len() {
             let machine = func.expect_machine();
             let inst = machine[block].insts[position];
-            let is_wanted = |alu: &Alu| alu.op == AluOp::Add && alu.right.number() == Some(128);
+            let is_wanted =
+                |add: &Update| add.op == UpdateOp::AddTo && add.value.number() == Some(128);
             let Some(add) = machine.view(&inst).filter(is_wanted) else { continue };
             if flags_are_read(machine, &machine[block].insts[position + 1..]) {
                 cx.missed(inst.location, "the flags are read");
@@ -29,7 +30,8 @@ fn run(cx: &mut Context, func: &mut Function) {
             cx.applied(inst.location, "the immediate now fits one byte");
             // Only this counts as a change, so it waits until there is one to make.
             let machine = func.machine_mut();
-            let sub = machine.rebuild(&inst, Alu { op: AluOp::Sub, right: (-128).into(), ..add });
+            let sub = machine
+                .rebuild(&inst, Update { op: UpdateOp::SubFrom, value: (-128).into(), ..add });
             machine[block].insts[position] = sub;
         }
     }

@@ -73,6 +73,7 @@ const LINKER_SWITCHES: &[&str] = &[
     "-pie",
     "-no-pie",
     "-rdynamic",
+    "-export-dynamic",
     "-nostdlib",
     "-nostartfiles",
     "-nodefaultlibs",
@@ -112,7 +113,6 @@ impl Invocation {
             options.record.take().or_else(|| variable("PASSEL_RECORD").map(PathBuf::from));
         invocation.target.triple = options.target.clone().unwrap_or_default().into();
         invocation.target.sysroot = options.sysroot.clone().unwrap_or_default().into();
-        invocation.target.optimize_size = invocation.level == Some("Os");
         invocation.source.sysroot = invocation.target.sysroot.clone();
         Ok(invocation)
     }
@@ -122,6 +122,13 @@ impl Invocation {
         let mut invocation = Self::parse(arguments)?;
         let Some(usage) = invocation.usage.take() else { return Ok(invocation) };
         crate::explain(&usage).and(Err(Error::Reported))
+    }
+
+    /// Acts as the `-O` option for the standard pipeline `level` does.
+    pub(crate) fn set_level(&mut self, level: &'static str) {
+        self.level = Some(level);
+        self.target.optimize_size = level == "Os";
+        self.source.flags.push(&format!("-{level}"));
     }
 
     /// The files named, each with the language that `-x` gave it.
@@ -292,7 +299,7 @@ impl Reader {
 
     /// Options that are known by how they begin.
     fn read_family(&mut self, argument: &str) -> Result<bool> {
-        let Invocation { source, target, level: chosen, .. } = &mut self.invocation;
+        let Invocation { source, target, .. } = &mut self.invocation;
         let list = |text: &str| text.split(',').map(str::to_owned).collect::<Vec<_>>();
         if argument.starts_with("-print-") || argument.starts_with("--print-") {
             self.invocation.query = Some(argument.to_owned());
@@ -319,11 +326,10 @@ impl Reader {
             source.flags.push(argument);
         } else if let Some(level) = argument.strip_prefix("-O") {
             let Some(pipeline) = standard_pipeline(level) else { return Ok(false) };
-            *chosen = Some(pipeline);
-            source.flags.push(&format!("-{pipeline}"));
             if level == "fast" {
                 source.flags.push("-ffast-math");
             }
+            self.invocation.set_level(pipeline);
         } else if let Some(kind) = argument.strip_prefix("-g") {
             return Ok(self.read_debug_level(kind));
         } else if let Some(option) = argument.strip_prefix("-m") {

@@ -55,12 +55,25 @@ pub struct Unit {
 }
 
 impl Installation {
+    /// The front end and the target also go by `-O`, as for alias tags and `__OPTIMIZE__`. So a
+    /// pipeline or passes given without it imply the level that they build on.
+    pub(crate) fn infer_level(&self, invocation: &mut Invocation) -> Result<()> {
+        let level =
+            match (invocation.level, &invocation.options.pipeline, &invocation.options.passes) {
+                (None, Some(name), _) => {
+                    PipelineFiles::load(name, self.pipelines)?.standard().unwrap_or("O2")
+                }
+                (None, None, Some(_)) => "O2",
+                _ => return Ok(()),
+            };
+        invocation.set_level(level);
+        Ok(())
+    }
+
     /// Reads the pipeline that `invocation` asks for, and finds the plugins that go with it.
     pub fn load(&self, invocation: &Invocation) -> Result<(PipelineFiles, Registry)> {
         let options = &invocation.options;
-        // `--passes` may name any group, and the highest level has them all.
-        let fallback = if options.passes.is_some() { "O3" } else { "O0" };
-        let name = options.pipeline.as_deref().or(invocation.level).unwrap_or(fallback);
+        let name = options.pipeline.as_deref().or(invocation.level).unwrap_or("O0");
         let files = PipelineFiles::load(name, self.pipelines)?;
 
         let mut registry = Registry::default();

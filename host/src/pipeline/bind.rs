@@ -30,6 +30,9 @@ impl<'a> Binder<'a> {
     }
 
     fn step(&mut self, outline: Outline, parent: &str) -> Result<Option<Step>> {
+        if !outline.applies {
+            return Ok(None);
+        }
         let id = outline.id(parent);
         let Outline { name, origin, filters, .. } = outline;
         let action = match outline.repeat {

@@ -195,7 +195,10 @@ fn inherit_nested(mut added: Vec<Outline>, old: &Outline) -> Vec<Outline> {
             }),
         }
     }
-    added.iter_mut().for_each(|step| step.filters.extend(old.filters.iter().cloned()));
+    for step in &mut added {
+        step.filters.extend(old.filters.iter().cloned());
+        step.applies &= old.applies;
+    }
     added
 }
 

@@ -239,6 +239,8 @@ pub(super) struct Layer {
     pub document: Arc<Document>,
     /// Where it was read, unless it is built in.
     pub path: Option<PathBuf>,
+    /// Its name, if it is built in.
+    standard: Option<&'static str>,
     pub file: File,
 }
 
@@ -287,6 +289,11 @@ impl PipelineFiles {
         Ok(Self { layers })
     }
 
+    /// The nearest standard pipeline that this one is or extends.
+    pub fn standard(&self) -> Option<&'static str> {
+        self.layers.iter().rev().find_map(|layer| layer.standard)
+    }
+
     /// The files on disk that were read.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         self.layers.iter().filter_map(|layer| layer.path.as_deref())
@@ -324,7 +331,8 @@ fn locate(error: Error, origin: &Origin) -> Error {
 
 fn read_layer(name: &str, directory: &Path, builtins: Builtins) -> Result<Layer> {
     let path = directory.join(name);
-    let (document, path) = match builtins.iter().find(|builtin| builtin.0 == name) {
+    let builtin = builtins.iter().find(|builtin| builtin.0 == name);
+    let (document, path) = match builtin {
         Some((_, text)) => {
             (Document { name: format!("pipelines/{name}.toml"), text: (*text).into() }, None)
         }
@@ -336,5 +344,6 @@ fn read_layer(name: &str, directory: &Path, builtins: Builtins) -> Result<Layer>
             )));
         }
     };
-    Ok(Layer { file: document.parse(SCHEMA)?, document: Arc::new(document), path })
+    let (file, standard) = (document.parse(SCHEMA)?, builtin.map(|builtin| builtin.0));
+    Ok(Layer { file, document: Arc::new(document), path, standard })
 }

@@ -25,6 +25,8 @@ pub(super) struct Outline {
     /// How a group repeats; none for a pass.
     pub repeat: Option<Repeat>,
     pub optional: bool,
+    /// False if its conditions rule it out. It still serves as an anchor, and keeps its id.
+    pub applies: bool,
     pub settings: Vec<Setting>,
     pub filters: Vec<FunctionFilter>,
     pub children: Vec<Outline>,
@@ -45,6 +47,7 @@ impl Outline {
             name: name.to_owned(),
             repeat: None,
             optional: false,
+            applies: true,
             settings: Vec::new(),
             filters: Vec::new(),
             children: Vec::new(),
@@ -75,9 +78,7 @@ impl<'a> Expander<'a> {
 
     /// Expands `steps`, written in `layer`. Only explicit ids are labelled yet.
     pub fn list(&mut self, layer: &Layer, steps: &StepList) -> Result<Vec<Outline>> {
-        let applicable = steps.iter().filter(|step| self.applies(&step.get_ref().0.when));
-        let applicable: Vec<_> = applicable.collect();
-        applicable.into_iter().map(|step| self.step(layer, step)).collect()
+        steps.iter().map(|step| self.step(layer, step)).collect()
     }
 
     /// Whether the conditions that do not depend on the function hold.
@@ -119,6 +120,7 @@ impl<'a> Expander<'a> {
             outline.label = id.clone();
         }
         outline.optional = table.optional;
+        outline.applies = self.applies(&table.when);
         outline.settings = settings(layer, &table.with);
         outline.filters.extend(function_filter(&table.when));
 

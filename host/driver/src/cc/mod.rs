@@ -19,7 +19,7 @@ use self::toolchain::{Toolchain, shell_status};
 use self::unit::{Job, Kind};
 use crate::arguments::{Input, Stage};
 use crate::session::{Listeners, Session};
-use crate::{Emit, Installation, Invocation, Mode};
+use crate::{Emit, Installation, Invocation, Mode, flags};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -33,6 +33,7 @@ pub fn compile(installation: &Installation, mode: Mode, arguments: &[String]) ->
         return answer(installation, &invocation).map(|()| 0);
     }
     let contents = apply_mode(mode, &mut invocation)?;
+    installation.infer_level(&mut invocation)?;
     let listeners = Listeners::install(&invocation.options)?;
     let compiler = make_compiler(installation, &invocation)?;
     let mut build = Build {
@@ -255,6 +256,14 @@ impl Build<'_> {
 
     fn link(&self, link_line: &[PathBuf], program: Option<&Path>) -> Result<()> {
         let _span = tracing::info_span!("link").entered();
+        // gcc links other libraries for some flags, so they matter even with nothing to compile.
+        let flags = &self.invocation.source.flags;
+        if self.objects.is_empty() && flags.value("-f").is_some() {
+            flags::check(
+                flags.iter(),
+                self.session.compiler.registry.frontend(unit::PREPROCESSOR)?,
+            )?;
+        }
         let link = |output: &Path| {
             let mut command: Command = self.toolchain.linker()?;
             self.toolchain.run(command.args(link_line).arg("-o").arg(output))

@@ -16,8 +16,8 @@ use super::toolchain::Toolchain;
 use crate::arguments::Stage;
 use crate::{Invocation, flags};
 
-/// The language whose preprocessor gcc's conventions apply to assembly and to unnamed input.
-const PREPROCESSOR: &str = "c";
+/// The language that gcc's conventions fall back on, as for preprocessing assembly.
+pub(super) const PREPROCESSOR: &str = "c";
 
 /// What a file holds.
 #[derive(Clone, PartialEq, Eq)]
