@@ -137,7 +137,7 @@ fn drop_overwritten(
     let before_exit = |value| {
         func.def_inst(value).is_none_or(|inst| !body.insts[exit.position..].contains(&inst))
     };
-    if exit.count.is_none() || stream.position > exit.position  || !before_exit(mask) {
+    if exit.count.is_none() || stream.position > exit.position || !before_exit(mask) {
         return Err(Rejection::Address);
     }
     let Address::Indexed { base, index } = stream.address.clone() else {
@@ -154,7 +154,14 @@ fn drop_overwritten(
             }
             _ => other.clone(),
         };
-        checks.delay(func, body, &aliasing, &packed, &other, other.is_store() || other.position > stream.position)?;
+        checks.delay(
+            func,
+            body,
+            &aliasing,
+            &packed,
+            &other,
+            other.is_store() || other.position > stream.position,
+        )?;
     }
     checks.assume(func, body)?;
     body.candidate.keeping_notes(func, |func| {

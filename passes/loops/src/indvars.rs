@@ -25,7 +25,7 @@ pub const PASS: Pass =
 fn run(cx: &mut Context, func: &mut Function) {
     let Some((dominators, loops)) = crate::canonical(cx, func) else { return };
     for this in loops.inner_first() {
- merge_followers(func, &loops, this);
+        merge_followers(func, &loops, this);
         let Some(inductions) = Inductions::of(func, &loops, this) else { continue };
         for variable in &inductions.variables {
             infer_flags(func, &dominators, &inductions, variable);
@@ -46,13 +46,18 @@ fn run(cx: &mut Context, func: &mut Function) {
 fn merge_followers(func: &mut Function, loops: &Loops, this: Loop) -> Option<()> {
     let (inductions, header) = (Inductions::of(func, loops, this)?, loops.header(this));
     for param in func.params(header).to_vec() {
-        let (next, start) = (func.across(inductions.back, param), func.across(inductions.entry, param));
+        let (next, start) =
+            (func.across(inductions.back, param), func.across(inductions.entry, param));
         let Some(leader) = inductions.get(next).filter(|_| next != param) else { continue };
-        if Linear::of(func, leader.start).distance_from(&Linear::of(func, start)) == Some(leader.step) {
+        if Linear::of(func, leader.start).distance_from(&Linear::of(func, start))
+            == Some(leader.step)
+        {
             let (ty, mut b) = (func.ty(param).as_int(), func.at_start(header));
             let back = b.int(ty, leader.step.wrapping_neg());
             // Each value that the follower takes is one that the leader had, or its start less a step.
-            let is_exact = b.const_int(start).is_some_and(|start| start.checked_add(leader.step) == b.const_int(leader.start));
+            let is_exact = b
+                .const_int(start)
+                .is_some_and(|start| start.checked_add(leader.step) == b.const_int(leader.start));
             let flags = b.flags_of(leader.next) & Flags::NSW.when(is_exact);
             let value = b.flagged(flags).advance(leader.param, back);
             func.replace_uses(param, value);

@@ -49,7 +49,11 @@ fn plan(cx: &Context, func: &Function, loops: &Loops, this: Loop) -> Option<(Edg
     let View::Branch(branch) = func.view(func.terminator(header)) else { return None };
     let stays = |edge| loops.contains(this, func.target(edge));
     let moves = |address| !loops.is_invariant(func, this, decompose(func, address).0);
-    let reads = || func.body(header).filter_map(|inst| MemoryRef::read_by(func, inst)).any(|memory| moves(memory.address));
+    let reads = || {
+        func.body(header)
+            .filter_map(|inst| MemoryRef::read_by(func, inst))
+            .any(|memory| moves(memory.address))
+    };
     let worthwhile = stays(branch.if_true) != stays(branch.if_false)
         && func.outgoing(latch).all(stays)
         && func.body(header).nth(cx.option(SIZE) as usize).is_none()

@@ -30,7 +30,11 @@ const THRIFTY: PassOption<bool> = PassOption::flag(
     "Take only the loops that gain a lot for the code that they add",
 );
 
-const OVERREAD: PassOption<bool> = PassOption::flag("overread", true, "Let a load reach past its object, within a page that is read anyway");
+const OVERREAD: PassOption<bool> = PassOption::flag(
+    "overread",
+    true,
+    "Let a load reach past its object, within a page that is read anyway",
+);
 
 const PASS: Pass =
     Pass::function("vector-plan", "Chooses each candidate loop's lanes and scalar copies", run)
@@ -39,7 +43,9 @@ const PASS: Pass =
             CAREFUL_LANES.spec(),
             CHECKS.spec(),
             ALWAYS.spec(),
-            THRIFTY.spec(), OVERREAD.spec()]);
+            THRIFTY.spec(),
+            OVERREAD.spec(),
+        ]);
 
 passel_sdk::export_plugin! { passes: [PASS] }
 
@@ -86,7 +92,8 @@ fn plan(cx: &Context, func: &Function, body: &Body, scalable: bool) -> Result<Pl
         return Err(Rejection::Unprofitable { lanes, vector, scalar });
     }
     let mut checked = shape.checked[1].iter().map(|&index| &graph.windows[index]);
-    let (in_bounds, is_unbounded) = (!cx.option(OVERREAD), checked.any(|window| !graph.is_bounded_by_count(window)));
+    let (in_bounds, is_unbounded) =
+        (!cx.option(OVERREAD), checked.any(|window| !graph.is_bounded_by_count(window)));
     if in_bounds && is_unbounded {
         return Err(Rejection::Overread);
     }
@@ -94,7 +101,9 @@ fn plan(cx: &Context, func: &Function, body: &Body, scalable: bool) -> Result<Pl
     if scalable {
         let is_long = shape.has_inexact_test || vector.0 > LONG_BODY / 2;
         let unroll = if is_long { 1 } else { power_of_two_up_to(cx.option(UNROLL).min(4).into()) };
-        return Ok(Plan { scalable, in_bounds,
+        return Ok(Plan {
+            scalable,
+            in_bounds,
             main_lanes: lanes * unroll,
             careful_lanes: lanes,
             least_trips: 1,
@@ -103,7 +112,9 @@ fn plan(cx: &Context, func: &Function, body: &Body, scalable: bool) -> Result<Pl
         });
     }
     let is_whole = shape.is_whole(graph, lanes);
-    Ok(Plan { scalable, in_bounds,
+    Ok(Plan {
+        scalable,
+        in_bounds,
         main_lanes: lanes,
         careful_lanes: if is_whole { 0 } else { careful_lanes(cx, costs, graph).min(lanes) },
         least_trips: if graph.is_pure() || is_whole { 1 } else { FEW_TRIPS },

@@ -81,7 +81,9 @@ impl Frame<'_> {
         let lanes = self.plan.careful_lanes;
         for window in self.shape.checked[1].iter().map(|&index| &self.graph.windows[index]) {
             let bounded = remaining.filter(|_| self.graph.is_bounded_by_count(window));
-            let is_tail = |b: &mut Builder, remaining| b.icmp_imm(IntCC::Ult, remaining, (lanes + u32::from(window.has_gap)).into());
+            let is_tail = |b: &mut Builder, remaining| {
+                b.icmp_imm(IntCC::Ult, remaining, (lanes + u32::from(window.has_gap)).into())
+            };
             if let Some(remaining) = bounded.filter(|_| self.plan.in_bounds) {
                 let is_tail = is_tail(b, remaining);
                 self.leave_if(b, is_tail, EVEN, self.handover, &state.arguments());
@@ -90,8 +92,8 @@ impl Frame<'_> {
             self.if_crossing(b, window, state.index, lanes, |b, room, onward| {
                 let mut arguments = state.arguments();
                 if let Some(remaining) = bounded {
- let is_tail = is_tail(b, remaining);
-self.branch(b, is_tail, EVEN, (self.handover, &arguments), (onward, &[]));
+                    let is_tail = is_tail(b, remaining);
+                    self.branch(b, is_tail, EVEN, (self.handover, &arguments), (onward, &[]));
                 } else {
                     arguments.push(b.binary_imm(Opcode::UMAX, room, 1));
                     b.jump(self.step_over, &arguments);

@@ -22,8 +22,8 @@ pub struct Plan {
     /// With fewer iterations than this, the original runs.
     pub least_trips: u32,
     /// Whether no load may reach past its object, so that a tail is left to scalar code if need be.
- pub in_bounds: bool,
- /// Whether a scalar loop is needed to step over the end of a page.
+    pub in_bounds: bool,
+    /// Whether a scalar loop is needed to step over the end of a page.
     pub prologue: bool,
     /// Whether a scalar loop is needed to finish.
     pub epilogue: bool,
@@ -46,8 +46,12 @@ impl fmt::Display for Plan {
             "main {} careful {} least {}",
             self.main_lanes, self.careful_lanes, self.least_trips
         )?;
-        let copies =
-            [("scalable", self.scalable), ("in-bounds", self.in_bounds), ("prologue", self.prologue), ("epilogue", self.epilogue)];
+        let copies = [
+            ("scalable", self.scalable),
+            ("in-bounds", self.in_bounds),
+            ("prologue", self.prologue),
+            ("epilogue", self.epilogue),
+        ];
         copies.iter().filter(|copy| copy.1).try_for_each(|(word, _)| write!(f, " {word}"))
     }
 }
@@ -63,7 +67,8 @@ impl FromStr for Plan {
         let number = |word: &str| word.parse::<u32>().map_err(|_| Rejection::NoPlan);
         let (prologue, epilogue) = (copies.contains(&"prologue"), copies.contains(&"epilogue"));
         Ok(Plan {
-            scalable: copies.contains(&"scalable"), in_bounds: copies.contains(&"in-bounds"),
+            scalable: copies.contains(&"scalable"),
+            in_bounds: copies.contains(&"in-bounds"),
             main_lanes: number(main)?,
             careful_lanes: number(careful)?,
             least_trips: number(least)?,

@@ -62,8 +62,8 @@ pub enum Rejection {
     #[error("it moves values between lanes, which needs vectors of a known length")]
     NeedsFixedLength,
     #[error("it would read past the end of an array, which -fno-overread forbids")]
- Overread,
- #[error("it runs only {0} times")]
+    Overread,
+    #[error("it runs only {0} times")]
     FewTrips(u64),
     #[error("{lanes} iterations would take {vector}, and take {scalar} as they are")]
     Unprofitable { lanes: u32, vector: Cost, scalar: Cost },
