@@ -71,6 +71,11 @@ pub struct Points {
 }
 
 impl Points {
+    /// Whether `point` is the first of an instruction that does not start its block.
+    pub fn is_ahead_of_gap(&self, point: Point) -> bool {
+        point == before(inst_of(point)) && self.at(point).span.from != point
+    }
+
     /// Also puts the function's blocks in this order.
     pub fn new(func: &mut Function) -> Self {
         const RAREST: f32 = 1e-5;

@@ -125,10 +125,7 @@ impl Range {
             if segment.from == late(inst_of(segment.from)) && !is_defined(segment.from) {
                 segment.from += 1;
             }
-            if segment.from % 3 == 0
-                && !segment.is_empty()
-                && points.at(segment.from).span.from != segment.from
-            {
+            if !segment.is_empty() && points.is_ahead_of_gap(segment.from) {
                 segment.from += 1;
             }
             if !segment.is_empty() {
@@ -142,7 +139,11 @@ impl Range {
     /// The part of the range outside sorted `windows`.
     pub fn rest(&self, points: &Points, windows: &[Segment], stage: Stage) -> Range {
         let starts = [0].into_iter().chain(windows.iter().map(|window| window.to));
-        let ends = windows.iter().map(|window| window.from).chain([Point::MAX]);
+        // A result must keep its register up to the next gap, where a window that starts there begins.
+        let ends = windows
+            .iter()
+            .map(|window| window.from + Point::from(points.is_ahead_of_gap(window.from)))
+            .chain([Point::MAX]);
         let between: Segments = starts
             .zip(ends)
             .map(|(from, to)| Segment { from, to })

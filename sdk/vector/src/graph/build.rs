@@ -176,7 +176,10 @@ impl Grower<'_> {
             View::Trunc(_) if lane != Type::I1 => return self.low(&operands[0], lane),
             View::PtrAdd(_) => template.opcode = Opcode::ADD,
             View::Icmp(compare) => {
-                if let Some(narrow) = self.narrow_compare(compare.cc, operands)? {
+                if let Some(narrow) = self
+                    .narrow_compare(compare.cc, operands)?
+                    .map_or_else(|| self.range_test(values), |node| Ok(Some(node)))?
+                {
                     return Ok(narrow);
                 }
             }

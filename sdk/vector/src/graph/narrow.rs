@@ -139,6 +139,23 @@ impl Grower<'_> {
         Ok(Some(node))
     }
 
+    /// `x + a <u b` as a signed test, which is all that some targets have: the sign flip joins `a`.
+    pub fn range_test(&mut self, values: &[Value]) -> Result<Option<Node>, Rejection> {
+        let (func, &[test]) = (self.func, values) else { return Ok(None) };
+        let View::Icmp(op) = func.view_of(test) else { return Ok(None) };
+        let View::Add(add) = func.view_of(op.lhs) else { return Ok(None) };
+        let constants = func.const_bits(add.rhs).zip(func.const_bits(op.rhs));
+        let Some((added, bound)) =
+            constants.filter(|_| op.cc != op.cc.signed() && func.use_count(op.lhs) == 1)
+        else {
+            return Ok(None);
+        };
+        let (lane, tested) = (func.ty(op.lhs), self.node(add.lhs)?);
+        let sign = 1 << (lane.bits() - 1);
+        let shifted = self.op_constant(Opcode::ADD, tested, added ^ sign, lane);
+        Ok(Some(self.op_constant(compare(op.cc.signed()), shifted, bound ^ sign, Type::I1)))
+    }
+
     /// A comparison of values that all fit narrower lanes.
     pub fn narrow_compare(
         &mut self,
