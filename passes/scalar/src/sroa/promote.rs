@@ -166,6 +166,9 @@ fn extract(b: &mut Builder, whole: Value, offset: u32, ty: Type) -> Value {
     let from = b.ty(whole);
     let part = if from.bits() == ty.bits() {
         whole
+    } else if !ty.is_vector() && ty.bits() == 128 {
+        // No target has lanes this wide.
+        extract(b, whole, offset, Type::I64.by(2))
     } else if ty.is_vector() && ty.bits() > 64 {
         let vector = b.reinterpret(ty.by(from.bits() / ty.lane_bits()), whole);
         b.extract_part(ty, vector, offset / ty.bytes())
@@ -183,6 +186,9 @@ fn insert(b: &mut Builder, whole: Value, offset: u32, part: Value) -> Value {
     let (ty, part_ty) = (b.ty(whole), b.ty(part));
     let result = if ty.bits() == part_ty.bits() {
         part
+    } else if !part_ty.is_vector() && part_ty.bits() == 128 {
+        let halves = b.reinterpret(Type::I64.by(2), part);
+        insert(b, whole, offset, halves)
     } else if part_ty.is_vector() && part_ty.bits() > 64 {
         let (lanes, first) = (ty.bits() / part_ty.lane_bits(), offset * 8 / part_ty.lane_bits());
         let vector = b.reinterpret(part_ty.by(lanes), whole);
