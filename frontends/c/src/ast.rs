@@ -304,6 +304,8 @@ pub enum CleanupAction {
     Call(ExprId),
     /// Frees variable-length arrays, by the stack pointer that this variable keeps.
     RestoreStack(LocalId),
+    /// Marks a statement expression, which a jump may leave but not enter.
+    Nothing,
 }
 
 pub struct Label {

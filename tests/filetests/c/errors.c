@@ -31,7 +31,7 @@ size length;
 int copy = length;
 // check: error: static assertion failed: too small
 _Static_assert(sizeof(struct point) > 4, "too small");
-// check: error: a jump cannot enter the scope of a variable-length array or a cleanup
+// check: error: a jump cannot enter a statement expression, or the scope of a variable-length array or a cleanup
 void jump(int n) { goto inside; { int row[n]; inside:; } }
 // check: error: nested functions are not supported
 void outer(void) { void inner(void) {} }

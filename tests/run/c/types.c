@@ -47,6 +47,11 @@ static void vectors(void) {
     b[two] = 20;
     CHECK(b[1] == 6 && b[2] == 20 && less[0] == -1 && less[1] == 0);
     CHECK(__builtin_shufflevector(a, b, 6, 0, 1, 2)[0] == 20);
+#ifdef __SIZEOF_INT128__
+    __int128 __attribute__((vector_size(32))) wide = {two, -1};
+    wide = (~wide << 64) - 1 + (wide < 0);
+    CHECK(wide[0] >> 64 == -4 && wide[1] == -2);
+#endif
 }
 
 int main(void) {

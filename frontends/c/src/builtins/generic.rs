@@ -329,6 +329,9 @@ impl Parser<'_> {
                     Ok(result)
                 })?
             }
+            Generic::ShuffleVector | Generic::Shuffle if types.has_wide_lanes(first_ty) => {
+                return Ok(None);
+            }
             Generic::ShuffleVector => return self.constant_shuffle(arguments, loc),
             Generic::Shuffle if arguments.len() <= 3 => {
                 return self.variable_shuffle(

@@ -55,6 +55,7 @@ impl Parser<'_> {
         let types = &self.unit.types;
         let truth = |expr| operand(expr).map(|bits| self.is_true(bits, self.ty(expr)));
         match kind {
+            _ if types.has_wide_lanes(ty) => None,
             ExprKind::Load(place) => match self.kind(place) {
                 ExprKind::Local(id) if self.unit.locals[id].is_constexpr => {
                     self.read_constant(place)?.bits()

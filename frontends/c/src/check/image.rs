@@ -4,7 +4,7 @@ use super::evaluate::Constant;
 use crate::ast::{Element, ExprId, ExprKind, Image, InitializerId};
 use crate::diagnostics::Result;
 use crate::parse::Parser;
-use crate::types::{Type, TypeKind};
+use crate::types::Type;
 
 /// A longer run of zeros starts a new chunk.
 const LONGEST_GAP: u64 = 64;
@@ -94,11 +94,7 @@ impl Parser<'_> {
             (Constant::Address(address), None) => image.addresses.push((offset, ty, address)),
             (Constant::Address(_), Some(_)) => return None,
             (Constant::Bits(bits), None) => {
-                let lanes = if let TypeKind::Vector(_, lanes) = types.kind(ty) {
-                    lanes as usize
-                } else {
-                    1
-                };
+                let lanes = types.ir(ty).lanes().max(1) as usize;
                 let size = types.ir(ty).lane().bytes() as usize;
                 image
                     .bytes(offset, size * lanes)

@@ -164,7 +164,9 @@ impl Parser<'_> {
     fn as_vector(&mut self, operand: ExprId, vector: Type) -> Option<ExprId> {
         let (types, ty) = (&self.unit.types, self.ty(operand));
         if types.is_vector(ty) {
-            return (types.ir(ty) == types.ir(vector)).then(|| self.convert(operand, vector));
+            return (types.ir(ty) == types.ir(vector)
+                && types.has_wide_lanes(ty) == types.has_wide_lanes(vector))
+            .then(|| self.convert(operand, vector));
         }
         let lane = types.lane(vector);
         if !(types.is_integer(ty) || types.is_float(ty) && types.is_float(lane)) {

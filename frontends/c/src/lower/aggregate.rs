@@ -100,11 +100,11 @@ impl Lowering<'_, '_> {
         {
             return self.value_into(value, object);
         }
-        if types.is_vector(object.ty) {
+        if types.is_vector(object.ty) && !types.has_wide_lanes(object.ty) {
             let vector = self.vector(object.ty, elements);
             return self.store(object, vector);
         }
-        if !types.is_aggregate(object.ty) {
+        if types.is_scalar(object.ty) && !types.is_complex(object.ty) {
             let zero = self.b.zero(types.ir(object.ty));
             let value = elements.iter().fold(zero, |_, element| self.value(element.value));
             return self.store(object, value);

@@ -49,6 +49,11 @@ impl Lowering<'_, '_> {
         let data = &self.unit.exprs[expr];
         let (ty, loc, format) = (data.ty, data.loc, self.types.ir(data.ty));
         match data.kind {
+            _ if format.is_vector()
+                && let Some(vector) = self.by_wide_lanes(expr) =>
+            {
+                vector
+            }
             ExprKind::Constant(bits) => self.b.constant(format, bits.0),
             ExprKind::Load(place) => self.read(place),
             ExprKind::AddressOf(place) => self.place(place).address,
@@ -131,13 +136,16 @@ impl Lowering<'_, '_> {
     fn read(&mut self, place: ExprId) -> Value {
         let data = &self.unit.exprs[place];
         match data.kind {
-            ExprKind::CompoundLiteral(_, initializer) if self.types.is_vector(data.ty) => {
+            ExprKind::CompoundLiteral(_, initializer)
+                if self.types.is_vector(data.ty) && !self.types.has_wide_lanes(data.ty) =>
+            {
                 self.vector(data.ty, &self.unit.initializers[initializer])
             }
             ExprKind::Lane(vector, lane)
                 if self.unit.constant(lane).is_some()
                     && !data.ty.has(VOLATILE)
-                    && !self.is_through_pointer(vector) =>
+                    && !self.is_through_pointer(vector)
+                    && !self.types.has_wide_lanes(self.ty(vector)) =>
             {
                 let vector = if self.unit.exprs[vector].kind.is_place() {
                     self.read(vector)
@@ -165,7 +173,7 @@ impl Lowering<'_, '_> {
         kind.is_place() && !matches!(kind, ExprKind::Local(_) | ExprKind::CompoundLiteral(..))
     }
 
-    fn convert(&mut self, mut value: Value, from: Type, to: Type) -> Value {
+    pub fn convert(&mut self, mut value: Value, from: Type, to: Type) -> Value {
         let (source, target) = (self.types.ir(from), self.types.ir(to));
         if source == target {
             return value;

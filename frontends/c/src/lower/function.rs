@@ -155,7 +155,12 @@ impl Lowering<'_, '_> {
         let targets: Vec<_> = body
             .indirect_targets
             .iter()
-            .map(|&label| (self.module.label_symbol(label), self.label_block(label)))
+            // A label in an operand that is never evaluated has no block.
+            .filter_map(|&label| {
+                self.module.blocks[label]
+                    .get()
+                    .map(|block| (self.module.label_symbol(label), block))
+            })
             .collect();
         if targets.is_empty() {
             self.b.unreachable();

@@ -15,6 +15,7 @@ mod intrinsic;
 mod place;
 mod signature;
 mod statement;
+mod wide_lanes;
 
 use crate::ast::{
     Address, Base, Definition, Global, GlobalId, Image, LabelId, Linkage, LocalId, StringId, Unit,

@@ -89,6 +89,7 @@ impl Lowering<'_, '_> {
         {
             match self.unit.cleanups[cleanup].action {
                 _ if !self.is_reachable => return,
+                CleanupAction::Nothing => {}
                 CleanupAction::Call(call) => self.effect(call),
                 CleanupAction::RestoreStack(local) => {
                     let place = self.local_place(local);

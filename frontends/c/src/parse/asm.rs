@@ -111,7 +111,7 @@ impl<'a> Parser<'a> {
             || matches!(types.size(ty), 1 | 2 | 4 | 8);
         let is_immediate = allowed.immediate && !is_output && self.unit.constant(operand).is_some();
         let in_memory = allowed.memory && !is_immediate && !(allowed.register && fits_register);
-        if !in_memory && !fits_register || types.is_void(ty) && !in_memory {
+        if !in_memory && (!fits_register || types.is_void(ty)) {
             return self.error(
                 loc,
                 format!(

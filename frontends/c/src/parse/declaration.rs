@@ -379,7 +379,7 @@ impl Parser<'_> {
         }
     }
 
-    fn defer(&mut self, action: CleanupAction, loc: Loc) {
+    pub(super) fn defer(&mut self, action: CleanupAction, loc: Loc) {
         self.function.cleanup =
             self.unit.cleanups.push(Cleanup { outer: self.function.cleanup, action });
         self.emit(StmtKind::Defer(self.function.cleanup), loc);

@@ -180,7 +180,7 @@ impl Parser<'_> {
         if to != CleanupId::NONE && !self.unit.cleanup_chain(from).any(|cleanup| cleanup == to) {
             self.report(
                 loc,
-                "a jump cannot enter the scope of a variable-length array or a cleanup",
+                "a jump cannot enter a statement expression, or the scope of a variable-length array or a cleanup",
             );
         }
     }

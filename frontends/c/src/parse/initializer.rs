@@ -39,7 +39,11 @@ struct Range {
 
 #[derive(Default)]
 struct Elements {
+    /// One that has been overridden has the value `NONE`.
     list: Vec<Element>,
+    /// The offsets and indices of the first `indexed` elements. Only designators that go back need it.
+    by_offset: std::collections::BTreeSet<(u64, usize)>,
+    indexed: usize,
     /// No element lies at or beyond this offset.
     end: u64,
     /// The member last chosen in each union that a designator went through, by type and offset.
@@ -67,6 +71,7 @@ impl Parser<'_> {
                 return self.error(loc, "this array is too large");
             }
         }
+        out.list.retain(|element| element.value != ExprId::NONE);
         Ok((ty, self.unit.initializers.push(out.list)))
     }
 
@@ -257,15 +262,20 @@ impl Parser<'_> {
 
     /// Forgets what was given earlier for an aggregate that is now initialized anew.
     fn clear(&self, object: Subobject, out: &mut Elements) {
-        let types = &self.unit.types;
-        if object.offset < out.end && self.has_subobjects(object.ty) {
-            let range = object.offset..object.offset.saturating_add(types.size(object.ty));
-            out.list.retain(|element| {
-                !range.contains(&element.offset)
-                    || element.offset + types.size(element.ty) > range.end
-                        && element.bit_field.is_none()
-            });
+        if object.offset >= out.end || !self.has_subobjects(object.ty) {
+            return;
         }
+        let types = &self.unit.types;
+        let Elements { list, by_offset, indexed, .. } = out;
+        by_offset.extend((*indexed..list.len()).map(|index| (list[index].offset, index)));
+        *indexed = list.len();
+        let end = object.offset.saturating_add(types.size(object.ty));
+        let is_inside = |&(offset, index): &(u64, usize)| {
+            list[index].bit_field.is_some() || offset + types.size(list[index].ty) <= end
+        };
+        let inside: Vec<_> =
+            by_offset.extract_if((object.offset, 0)..(end, 0), is_inside).collect();
+        inside.into_iter().for_each(|(_, index)| list[index].value = ExprId::NONE);
     }
 
     /// designation = ("[" constant ("..." constant)? "]" | "." name)+ "=" | name ":"
@@ -357,7 +367,7 @@ impl Parser<'_> {
         out: &mut Elements,
     ) -> Result<()> {
         for range in ranges.iter().rev() {
-            let originals = first_new.min(out.list.len())..out.list.len();
+            let originals = first_new..out.list.len();
             if range.copies.saturating_mul(originals.len() as u64)
                 > limits::INITIALIZER_ELEMENTS.saturating_sub(out.list.len()) as u64
             {
@@ -373,6 +383,9 @@ impl Parser<'_> {
             for copy in (1..=range.copies).take_while(|_| !originals.is_empty()) {
                 for index in originals.clone() {
                     let original = out.list[index];
+                    if original.value == ExprId::NONE {
+                        continue;
+                    }
                     let value = if let ExprKind::Assign(kept, _) = self.kind(original.value) {
                         self.value(kept)?
                     } else {
@@ -399,7 +412,7 @@ impl Parser<'_> {
 
     /// Makes each value with side effects an assignment to a temporary, which its copies then read.
     fn evaluate_once(&mut self, elements: &mut [Element]) {
-        for element in elements {
+        for element in elements.iter_mut().filter(|element| element.value != ExprId::NONE) {
             let expr = self.unit.exprs[element.value];
             if expr.has_effects
                 && !matches!(expr.kind, ExprKind::CompoundLiteral(..))

@@ -2,7 +2,8 @@
 
 use super::Parser;
 use crate::ast::{
-    Case, CleanupId, ExprId, ExprKind, Label, LabelId, List, Loop, Stmt, StmtId, StmtKind, Switch,
+    Case, CleanupAction, CleanupId, ExprId, ExprKind, Label, LabelId, List, Loop, Stmt, StmtId,
+    StmtKind, Switch,
 };
 use crate::check::convert::Context;
 use crate::diagnostics::{Result, Warning};
@@ -77,7 +78,7 @@ impl Parser<'_> {
 
     /// The inside of a compound statement, and its `}`, whose location is returned.
     pub(super) fn block_items(&mut self) -> Result<Loc> {
-        let mut shadowed = Vec::new();
+        let (mut shadowed, earlier_gotos) = (Vec::new(), self.function.gotos.len());
         while self.eat_keyword(Keyword::Label) {
             loop {
                 let name = self.expect(Kind::Identifier)?;
@@ -98,9 +99,9 @@ impl Parser<'_> {
                 Some(outer) => self.function.labels.insert(name, outer),
                 None => self.function.labels.remove(&name),
             };
-            if let Some((label, loc)) =
-                own.filter(|&(label, _)| !self.unit.labels[label].is_defined && self.is_used(label))
-            {
+            if let Some((label, loc)) = own.filter(|&(label, _)| {
+                !self.unit.labels[label].is_defined && self.is_used(label, earlier_gotos)
+            }) {
                 self.unit.labels[label].is_defined = true;
                 self.report(loc, format!("label '{}' is used but not defined", self.text(name)));
             }
@@ -108,9 +109,9 @@ impl Parser<'_> {
         Ok(self.advance().loc)
     }
 
-    fn is_used(&self, label: LabelId) -> bool {
+    fn is_used(&self, label: LabelId, earlier_gotos: usize) -> bool {
         self.unit.labels[label].address_taken_in.is_some()
-            || self.function.gotos.iter().any(|&(target, ..)| target == label)
+            || self.function.gotos[earlier_gotos..].iter().any(|&(target, ..)| target == label)
     }
 
     /// "({" block-item* "})", after the parenthesis.
@@ -121,7 +122,10 @@ impl Parser<'_> {
         self.advance();
         let (start, outer_deepest) =
             (self.open_statements.len(), std::mem::take(&mut self.deepest));
-        self.in_scope(Self::block_items)?;
+        self.in_scope(|this| {
+            this.defer(CleanupAction::Nothing, loc);
+            this.block_items()
+        })?;
         let last = self.open_statements[start..].last().map(|&last| &self.unit.stmts[last].kind);
         let value = if let Some(&StmtKind::Expr(value)) = last { value } else { ExprId::NONE };
         if value != ExprId::NONE {

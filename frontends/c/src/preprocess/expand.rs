@@ -276,7 +276,7 @@ impl Preprocessor<'_> {
             let token = call.body[index];
             let loc = Loc(call.base.0 + index as u32);
             let mut paste_after = token.has(Token::PASTE_AFTER);
-            let start = out.len();
+            let (start, mut spacing) = (out.len(), token.flags & Token::SPACE_BEFORE);
             match token.kind {
                 Kind::Parameter => {
                     let number = token.name.index();
@@ -294,9 +294,12 @@ impl Preprocessor<'_> {
                         && call.body[index - 1].kind == Kind::Comma
                     {
                         left_operand = None;
-                        if range.is_empty() {
-                            out.pop();
-                            continue;
+                        match call.tokens[range.clone()].first() {
+                            Some(first) => spacing = first.flags & Token::SPACE_BEFORE,
+                            None => {
+                                out.pop();
+                                continue;
+                            }
                         }
                     }
                     out.extend_from_slice(&call.tokens[range]);
@@ -319,8 +322,7 @@ impl Preprocessor<'_> {
             }
             let gave_tokens = out.len() > start;
             if gave_tokens {
-                out[start].flags =
-                    out[start].flags & !Token::SPACING | token.flags & Token::SPACE_BEFORE;
+                out[start].flags = out[start].flags & !Token::SPACING | spacing;
                 if left_operand == Some(true)
                     && let Some(pasted) = self.paste(out[start - 1], out[start], loc)?
                 {

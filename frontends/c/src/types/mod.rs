@@ -241,6 +241,9 @@ impl Types {
             let ir = match kind {
                 TypeKind::Pointer(_) if self.abi.pointer.size == 4 => ir::Type::PTR32,
                 TypeKind::Pointer(_) => ir::Type::PTR,
+                TypeKind::Vector(element, lanes) if self.bits(element) == 128 => {
+                    ir::Type::I64.by(2 * lanes)
+                }
                 TypeKind::Vector(element, lanes) => self.ir(element).by(lanes),
                 _ => ir::Type::VOID,
             };
@@ -439,6 +442,11 @@ impl Types {
 
     pub fn is_vector(&self, ty: Type) -> bool {
         matches!(self.kind(ty), TypeKind::Vector(..))
+    }
+
+    /// A vector of 128-bit numbers, which the IR only carries, as twice as many `i64`s.
+    pub fn has_wide_lanes(&self, ty: Type) -> bool {
+        matches!(self.kind(ty), TypeKind::Vector(element, _) if self.bits(element) == 128)
     }
 
     pub fn is_function(&self, ty: Type) -> bool {
