@@ -54,7 +54,11 @@ static void vectors(void) {
 #endif
 }
 
+char odd = 1, large[16] = {1};
+
 int main(void) {
+    char *volatile address = large;
+    CHECK((size_t)address % __BIGGEST_ALIGNMENT__ == 0);
     bit_fields();
     complex_numbers();
     vectors();

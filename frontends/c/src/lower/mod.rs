@@ -286,6 +286,12 @@ impl<'a> ModuleLowering<'a> {
             }
             _ => {}
         }
+        // Some ABIs promise this of a large array, and other compilers' code relies on it.
+        let widest = self.unit.types.abi.biggest_alignment;
+        let is_free = data.kind == SymbolKind::Data && given.align == 0 && given.section.is_none();
+        if is_free && self.unit.types.is_array(global.ty) && data.size >= widest.into() {
+            data.align = data.align.max(widest);
+        }
         let may_be_common = matches!(global.definition, Definition::Tentative)
             && data.kind == SymbolKind::Data
             && !global.is_thread_local;
