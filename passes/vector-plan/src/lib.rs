@@ -176,7 +176,10 @@ fn main_lanes(
 fn careful_lanes(cx: &Context, costs: Costs, graph: &Graph) -> u32 {
     let register = costs.register_bits() / graph.lane_bits().0;
     match cx.option(CAREFUL_LANES) {
-        0 if graph.is_pure() || cx.target().vectors().has_predicates() => register.clamp(32, 64),
+        0 if cx.target().vectors().has_predicates() => {
+            (4 * costs.register_bits() / graph.lane_bits().1).clamp(32, 64)
+        }
+        0 if graph.is_pure() => register.clamp(32, 64),
         0 => register.clamp(16, 32),
         asked => power_of_two_up_to(asked.max(2).into()),
     }

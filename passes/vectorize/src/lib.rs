@@ -14,6 +14,7 @@ mod accumulate;
 mod careful;
 mod endings;
 mod frame;
+mod look_ahead;
 mod main_loop;
 mod pages;
 mod partial;

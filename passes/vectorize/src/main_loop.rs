@@ -19,15 +19,25 @@ impl Frame<'_> {
     }
 
     pub fn emit_main(&self, b: &mut Builder) {
-        let (state, lanes) = (self.enter(b, self.main), self.plan.main_lanes);
+        let (mut state, lanes) = (self.enter(b, self.main), self.plan.main_lanes);
 
         let slack = if self.may_overshoot() { 1 } else { self.main_needs() };
         let last_start =
             self.count.map(|count| b.binary_imm(Opcode::ADD, count, -i64::from(slack)));
+        let phase = last_start
+            .filter(|_| self.can_look_ahead())
+            .map(|last| (self.look_ahead(b, &state, last), last));
+        let (mut last_start, mut is_direct) = (last_start, None);
+        if let Some((phase, _)) = phase {
+            state = self.enter(b, phase);
+            [last_start, is_direct] =
+                [1, 2].map(|extra| Some(b.params(phase)[state.carried.len() + extra]));
+        }
         let (mut parts, header, after) = self.open_loop(b, &state, lanes);
         let leaving = parts.arguments();
         parts.index = self.check_main_pages(b, &parts, after);
         let mut step = Step::new(self, lanes, &state, parts.index, parts.carried.clone());
+        step.is_direct = is_direct;
         if let Some(exits) =
             step.tests(b, Bail { certain: after, suspected: after, arguments: &leaving })
         {
@@ -42,9 +52,21 @@ impl Frame<'_> {
             carried: step.commit(b),
             index: b.binary_imm(Opcode::ADD, parts.index, lanes.into()),
         };
+        self.leave_if_full(b, &next, is_direct, after);
         self.go_round(b, &next, last_start, header, after);
 
-        self.close_loop(b, &state, after);
+        let finished = self.close_loop(b, &state, after, is_direct);
+        if let Some((phase, last_start)) = phase {
+            let (has_group, staged) = (b.icmp(IntCC::Ule, finished[0], last_start), b.bool(false));
+            self.leave_if(
+                b,
+                has_group,
+                EVEN,
+                phase,
+                &[&finished[..], &[last_start, staged]].concat(),
+            );
+        }
+        b.jump(if self.plan.careful_lanes == 0 { self.end } else { self.resume }, &finished);
     }
 
     /// Starts a loop from `state`. Gives its index and parts, its header, and the block after it.
@@ -57,16 +79,36 @@ impl Frame<'_> {
         (self.enter(b, header), header, after)
     }
 
-    /// Fills in the block after a loop that started from `entered`.
-    pub fn close_loop(&self, b: &mut Builder, entered: &State, after: Block) {
+    /// Goes on after a loop that started from `entered`, and gives the state that it ended in.
+    pub fn close_loop(
+        &self,
+        b: &mut Builder,
+        entered: &State,
+        after: Block,
+        is_direct: Option<Value>,
+    ) -> Vec<Value> {
         let parts = self.enter(b, after);
-        self.empty_buffers(b, entered, &parts.carried);
-        let finished =
-            State { index: parts.index, carried: self.finish_parts(b, entered, &parts.carried) };
-        b.jump(
-            if self.plan.careful_lanes == 0 { self.end } else { self.resume },
-            &finished.arguments(),
-        );
+        match is_direct {
+            Some(is_direct) => {
+                let is_staged = b.not(is_direct);
+                self.aside_if(b, is_staged, EVEN, |b, onward| {
+                    self.empty_buffers(b, entered, &parts.carried);
+                    b.jump(onward, &[]);
+                });
+            }
+            None => self.empty_buffers(b, entered, &parts.carried),
+        }
+        State { index: parts.index, carried: self.finish_parts(b, entered, &parts.carried) }
+            .arguments()
+    }
+
+    fn leave_if_full(&self, b: &mut Builder, next: &State, is_direct: Option<Value>, after: Block) {
+        for (counter, size) in self.staged_counters() {
+            let (most, unlimited) = (b.offset((STAGED_BYTES / size).into()), b.offset(-1));
+            let most = is_direct.map_or(most, |is_direct| b.select(is_direct, unlimited, most));
+            let is_full = b.icmp(IntCC::Ugt, next.carried[counter], most);
+            self.leave_if(b, is_full, SELDOM, after, &next.arguments());
+        }
     }
 
     fn go_round(
@@ -78,11 +120,6 @@ impl Frame<'_> {
         after: Block,
     ) {
         let arguments = next.arguments();
-        for (counter, size) in self.staged_counters() {
-            let is_full =
-                b.icmp_imm(IntCC::Ugt, next.carried[counter], (STAGED_BYTES / size).into());
-            self.leave_if(b, is_full, SELDOM, after, &arguments);
-        }
         let Some(last_start) = last_start else {
             b.jump(header, &arguments);
             return;
@@ -100,7 +137,7 @@ impl Frame<'_> {
     }
 
     /// Each counter whose stores go through buffers, with the size of their widest element.
-    fn staged_counters(&self) -> Vec<(usize, u32)> {
+    pub fn staged_counters(&self) -> Vec<(usize, u32)> {
         let widest = |counter: usize| {
             let size = |store: &Store| match *store {
                 Store::Compress { ref place, value, .. } if place.index == counter => {

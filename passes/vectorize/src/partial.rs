@@ -64,6 +64,7 @@ impl Step<'_> {
         let (buffer, zero, offset_type) =
             (b.slot_address(frame.buffers[number]), b.offset(0), b.offset_type());
         let output = frame.packed_address(b, self.entered, place, zero, lane);
+        let buffer = self.is_direct.map_or(buffer, |is_direct| b.select(is_direct, output, buffer));
         for piece in 0..self.lanes / lanes {
             let [value, mask] = [value, mask].map(|whole| {
                 let ty = b.ty(whole).with_lanes(lanes);

@@ -117,6 +117,7 @@ impl Frame<'_> {
             }
             None => _ = b.jump(header, &next),
         }
-        self.close_loop(b, &state, after);
+        let finished = self.close_loop(b, &state, after, None);
+        b.jump(self.resume, &finished);
     }
 }

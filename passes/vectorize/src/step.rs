@@ -29,6 +29,8 @@ pub struct Step<'a> {
     /// The lanes that are committed, if not all; and for fixed vectors, how many they are.
     pub limit: Option<Value>,
     pub count: Option<Value>,
+    /// Whether stores that would go through a buffer go straight to memory; see `look_ahead.rs`.
+    pub is_direct: Option<Value>,
     /// How many iterations are left, if that may be fewer than the lanes.
     pub remaining: Option<Value>,
     /// The lanes that take one of the exits tested so far.
@@ -53,6 +55,7 @@ impl<'a> Step<'a> {
             index,
             parts,
             limit: None,
+            is_direct: None,
             count: None,
             remaining: None,
             exits: None,

@@ -9,7 +9,8 @@ use passel_sdk::mir::{
 use passel_sdk::plugin::{Context, Error};
 use passel_x86_64_opcodes::registers::GENERAL_NAMES;
 use passel_x86_64_opcodes::{
-    Branch, Condition, GOT, GOT_THREAD_OFFSET, Gather, GatherOp, PLT, THREAD, THREAD_OFFSET,
+    BinaryOp, Branch, Condition, GOT, GOT_THREAD_OFFSET, Gather, GatherOp, PLT, THREAD,
+    THREAD_OFFSET,
 };
 
 use crate::features::{AVX, Machine};
@@ -147,7 +148,15 @@ impl AttSyntax {
                 let Some(mask) = extra.first() else { return };
                 w.text("{");
                 write_register(w, mask.reg, 8);
+                // A blend's mask chooses between its inputs; zeroing would lose one of them.
+                let blends = [
+                    BinaryOp::Pblendmb,
+                    BinaryOp::Pblendmw,
+                    BinaryOp::Pblendmd,
+                    BinaryOp::Pblendmq,
+                ];
                 let is_zeroing = extra.len() == 1
+                    && !blends.map(BinaryOp::opcode).contains(&inst.opcode)
                     && operands[0].is_reg()
                     && operands[0].reg.bank() == Bank::VECTOR;
                 w.text(if is_zeroing { "}{z}" } else { "}" });
