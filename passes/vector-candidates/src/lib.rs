@@ -10,20 +10,27 @@
 //! they give up on ends exactly as it began.
 
 use passel_sdk::analysis::{Dominators, Inductions, Loop, Loops};
-use passel_sdk::ir::{Attributes, Copier, Effects, Function, Inst, Note, Opcode};
+use passel_sdk::ir::{Attributes, Block, Copier, Effects, Function, Inst, Note, Opcode};
 use passel_sdk::plugin::{Context, Pass, PassOption, Property};
+use passel_sdk::table::Table;
 use passel_sdk::transform::{canonicalize_loops, close_loop};
-use passel_sdk_vector::{Rejection};
+use passel_sdk_vector::Rejection;
 
 const SIZE: PassOption<u32> =
     PassOption::count("size", 160, "The most instructions in a loop that is considered");
+
+const SHARE: PassOption<u32> = PassOption::count(
+    "share",
+    0,
+    "The least percentage of its function's estimated work that a loop must do",
+);
 
 const PASS: Pass = Pass::function(
     "vector-candidates",
     "Makes guarded copies of the loops that may be vectorized",
     run,
 )
-.options(&[SIZE.spec()])
+.options(&[SIZE.spec(), SHARE.spec()])
 .requires(&[Property::LCSSA]);
 
 passel_sdk::export_plugin! { passes: [PASS] }
@@ -34,9 +41,18 @@ fn run(cx: &mut Context, func: &mut Function) {
     }
     canonicalize_loops(func, cx.analyses());
     let (dominators, loops) = (cx.analyses().dominators(func), cx.analyses().loops(func));
-    let mut chosen = Vec::new();
+    let (mut chosen, mut estimate) = (Vec::new(), None);
     for this in loops.inner_first().rev() {
-        match screen(cx, func, &dominators, &loops, this) {
+        let matters = |()| {
+            let (work, total) = estimate.get_or_insert_with(|| estimate_work(cx, func));
+            let own: f32 = loops.blocks(this).iter().map(|&block| work[block]).sum();
+            if own * 100.0 >= *total * cx.option(SHARE) as f32 {
+                Ok(())
+            } else {
+                Err(Rejection::Minor)
+            }
+        };
+        match screen(cx, func, &dominators, &loops, this).and_then(matters) {
             Ok(()) => chosen.push(this),
             Err(reason) if cx.wants_remarks() => {
                 cx.missed(loops.location(func, this), format_args!("loop not vectorized: {reason}"))
@@ -47,6 +63,17 @@ fn run(cx: &mut Context, func: &mut Function) {
     // A pass that wrongly claims to keep loops closed must not cause wrong code.
     chosen.iter().for_each(|&this| close_loop(func, &dominators, &loops, this));
     chosen.into_iter().for_each(|this| copy_behind_guard(func, &loops, this));
+}
+
+/// How many instructions each block runs in one call, and all of them together.
+fn estimate_work(cx: &Context, func: &Function) -> (Table<Block, f32>, f32) {
+    let (frequencies, mut work) =
+        (cx.analyses().frequencies(cx.declarations(), func), func.block_table(0.0));
+    func.blocks().for_each(|block| {
+        work[block] = frequencies.block(block) * func.insts(block).count() as f32
+    });
+    let total = work.values().iter().sum();
+    (work, total)
 }
 
 /// Turns away what no stage could help with, before any work is spent on it.

@@ -24,12 +24,6 @@ const CHECKS: PassOption<u32> =
 const ALWAYS: PassOption<bool> =
     PassOption::flag("always", false, "Vectorize whatever is legal, even if it costs more");
 
-const THRIFTY: PassOption<bool> = PassOption::flag(
-    "thrifty",
-    false,
-    "Take only the loops that gain a lot for the code that they add",
-);
-
 const OVERREAD: PassOption<bool> = PassOption::flag(
     "overread",
     true,
@@ -43,7 +37,6 @@ const PASS: Pass =
             CAREFUL_LANES.spec(),
             CHECKS.spec(),
             ALWAYS.spec(),
-            THRIFTY.spec(),
             OVERREAD.spec(),
         ]);
 
@@ -87,8 +80,7 @@ fn plan(cx: &Context, func: &Function, body: &Body, scalable: bool) -> Result<Pl
     };
     let (vector, scalar) = (costs.of_graph(graph, lanes)?, costs.of_scalar(func, body) * lanes);
     // The vector form must also pay for getting in and out. A scalable one is likely to be wider.
-    let least_gain = if cx.option(THRIFTY) { 12 } else { 5 };
-    if vector * least_gain > scalar * if scalable { 8 } else { 4 } && !cx.option(ALWAYS) {
+    if vector * 5 > scalar * if scalable { 8 } else { 4 } && !cx.option(ALWAYS) {
         return Err(Rejection::Unprofitable { lanes, vector, scalar });
     }
     let mut checked = shape.checked[1].iter().map(|&index| &graph.windows[index]);

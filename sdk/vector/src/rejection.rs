@@ -63,6 +63,8 @@ pub enum Rejection {
     NeedsFixedLength,
     #[error("it would read past the end of an array, which -fno-overread forbids")]
     Overread,
+    #[error("it is too small a part of its function to be worth the code; -O3 takes it")]
+    Minor,
     #[error("it runs only {0} times")]
     FewTrips(u64),
     #[error("{lanes} iterations would take {vector}, and take {scalar} as they are")]
