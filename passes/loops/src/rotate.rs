@@ -56,6 +56,8 @@ fn plan(cx: &Context, func: &Function, loops: &Loops, this: Loop) -> Option<(Edg
     };
     let worthwhile = stays(branch.if_true) != stays(branch.if_false)
         && func.outgoing(latch).all(stays)
+ // A vector loop is laid out as the vectorizer meant it.
+ && !func.body(header).flat_map(|inst| func.results(inst)).any(|value| func.ty(value).is_vector())
         && func.body(header).nth(cx.option(SIZE) as usize).is_none()
         && (cx.option(LOADS) || !loops.is_leaf(this) || !reads());
     let stay = if stays(branch.if_true) { branch.if_true } else { branch.if_false };

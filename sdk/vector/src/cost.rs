@@ -211,6 +211,7 @@ impl Costs {
         match opcode {
             Opcode::ICMP | Opcode::FCMP if first != Type::I1 => self.same(opcode, first, lanes),
             _ if lane == Type::I1 || opcode.is_cast() && first == Type::I1 => return Ok(None),
+            Opcode::BITCAST => Ok(Cost::FREE),
             _ if opcode.is_cast() => self.of(opcode, lane, first, lanes),
             _ if is_shift(opcode) && is_uniform => {
                 let each = self.target.cost(opcode, self.vector(lane, self.lanes_of(lane)), lane);

@@ -1,6 +1,6 @@
 //! Rules for `select`.
 
-use super::{minus, negated, number, with_constant};
+use super::{minus, negated, number, used_once, with_constant};
 use passel_sdk::ir::{
     Builder, IntCC, Opcode, Value, View,
     operands::{IntCompare, Select},
@@ -34,6 +34,9 @@ pub fn simplify(b: &mut Builder, op: Select) -> Option<Value> {
         && let Some(value) =
             ordered(b, compare, if_true, if_false).or_else(|| clamp(b, compare, if_true, if_false))
     {
+        return Some(value);
+    }
+    if let Some(value) = into_operand(b, op) {
         return Some(value);
     }
     let (taken, otherwise) = (number(b, if_true)?, number(b, if_false).filter(|_| ty.is_int())?);
@@ -131,4 +134,41 @@ fn clamp(b: &mut Builder, compare: IntCompare, if_true: Value, if_false: Value) 
         && meets
         && (i128::from(limit_number) - i128::from(other)).signum() == outward.into())
     .then(|| b.binary(opcode, inner, limit))
+}
+
+/// `c ? a + x : a` as `a + (c ? x : 0)`, which keeps the choice off the chain through `a`; and a
+/// choice between an extension and zero at the narrower width.
+fn into_operand(b: &mut Builder, op: Select) -> Option<Value> {
+    [(op.if_true, op.if_false, true), (op.if_false, op.if_true, false)].into_iter().find_map(
+        |(changed, kept, holds)| {
+            let inst = b.def_inst(changed).filter(|_| used_once(b, changed))?;
+            let (operand, rest) = match b.view(inst) {
+                View::Zext(cast) | View::Sext(cast)
+                    if b.is_zero(kept) && !b.ty(cast.operand).is_mask() =>
+                {
+                    (cast.operand, None)
+                }
+                View::Add(inner) | View::Sub(inner) | View::Or(inner) | View::Xor(inner)
+                    if inner.lhs == kept =>
+                {
+                    (inner.rhs, Some(kept))
+                }
+                View::Add(inner) | View::Or(inner) | View::Xor(inner) if inner.rhs == kept => {
+                    (inner.lhs, Some(kept))
+                }
+                _ => return None,
+            };
+            if b.is_constant(operand) || rest.is_some_and(|rest| b.is_constant(rest)) {
+                return None;
+            }
+            let (template, ty, narrow) = (b.template(inst), b.ty(changed), b.ty(operand));
+            let zero = b.zero(narrow);
+            let chosen = if holds {
+                b.select(op.condition, operand, zero)
+            } else {
+                b.select(op.condition, zero, operand)
+            };
+            Some(b.value(template, &Vec::from_iter(rest.into_iter().chain([chosen])), ty))
+        },
+    )
 }

@@ -71,8 +71,27 @@ impl Grower<'_> {
     }
 
     pub fn op(&mut self, template: impl Into<Template>, operands: &[Node], lane: Type) -> Node {
-        let width = self.graph.nodes[operands[0]].width;
-        self.add(Kind::Op(template.into(), operands.into()), lane, width)
+        let (template, width) = (template.into(), self.graph.nodes[operands[0]].width);
+        if let (Opcode::ZEXT | Opcode::SEXT, &Kind::Pick { source, lane: position }) =
+            (template.opcode, &self.graph.nodes[operands[0]].kind)
+            && self.lane(source).bits() * self.graph.nodes[source].width == lane.bits()
+            && (template.opcode == Opcode::ZEXT || self.costs.is_cheap(Opcode::ASHR, lane))
+        {
+            // The field is already inside a lane of the wider type, and shifts can extend it there.
+            let (whole, bits) = (
+                self.add(Kind::Op(Opcode::BITCAST.into(), [source][..].into()), lane, 1),
+                self.lane(source).bits(),
+            );
+            let top = self.op_constant(
+                Opcode::SHL,
+                whole,
+                (lane.bits() - bits * (position + 1)).into(),
+                lane,
+            );
+            let down = if template.opcode == Opcode::ZEXT { Opcode::LSHR } else { Opcode::ASHR };
+            return self.op_constant(down, top, (lane.bits() - bits).into(), lane);
+        }
+        self.add(Kind::Op(template, operands.into()), lane, width)
     }
 
     /// `opcode node, bits`.

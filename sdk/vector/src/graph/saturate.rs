@@ -38,11 +38,27 @@ impl Grower<'_> {
             .or_else(|| self.high_product(value, lane));
         let Some((opcode, [lhs, rhs])) =
             found.filter(|&(opcode, _)| self.costs.is_cheap(opcode, lane))
-        else {
-            return Ok(None);
-        };
-        let operands = [self.low(&[lhs], lane)?, self.low(&[rhs], lane)?];
+        else { return self.clamped_sum(value, lane) };
+ let operands = [self.low(&[lhs], lane)?, self.low(&[rhs], lane)?];
         Ok(Some(self.op(opcode, &operands, lane)))
+    }
+
+    /// A sum of 16-bit values that is clamped within 16 bits can saturate on the way.
+    fn clamped_sum(&mut self, value: Value, lane: Type) -> Result<Option<Node>, Rejection> {
+        let (inner, Some(low), Some(high)) = unclamped(self.func, value) else { return Ok(None) };
+        let (opcode, op) = match self.func.view_of(inner) {
+            View::Add(op) => (Opcode::SADD_SAT, op),
+            View::Sub(op) => (Opcode::SSUB_SAT, op),
+            _ => return Ok(None),
+        };
+        let is_inside = low <= high && i16::try_from(low).is_ok() && i16::try_from(high).is_ok() && self.func.ty(value).bits() > 16;
+        if !is_inside || lane.bits() > 16 || !self.fits(&[op.lhs, op.rhs], 16, true) || !self.costs.is_cheap(opcode, Type::I16) {
+            return Ok(None);
+        }
+        let operands = [self.low(&[op.lhs], Type::I16)?, self.low(&[op.rhs], Type::I16)?];
+        let sum = self.op(opcode, &operands, Type::I16);
+        let below = self.op_constant(Opcode::SMIN, sum, high as u128, Type::I16);
+        Ok(Some(self.op_constant(Opcode::SMAX, below, low as u128, Type::I16)))
     }
 
     fn saturating(&self, value: Value, lane: Type) -> Option<(Opcode, [Value; 2])> {
