@@ -147,7 +147,8 @@ fn main_lanes(
         .min(cx.target().vectors().register_count / 4 / (partials as u32).max(1))
         .max(1);
     // Narrow lanes should fill a register, even if the wide ones then need a few more.
-    let filled = (register / narrowest).min(if partials == 0 { 2 } else { 1 } * unroll * register / widest);
+    let filled =
+        (register / narrowest).min(if partials == 0 { 2 } else { 1 } * unroll * register / widest);
     let mut lanes = power_of_two_up_to((unroll * register / widest).max(filled).into());
     while lanes > filled.max(2) && costs.of_graph(graph, lanes)?.0 > LONG_BODY {
         lanes /= 2;

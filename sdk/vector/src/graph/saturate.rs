@@ -38,8 +38,10 @@ impl Grower<'_> {
             .or_else(|| self.high_product(value, lane));
         let Some((opcode, [lhs, rhs])) =
             found.filter(|&(opcode, _)| self.costs.is_cheap(opcode, lane))
-        else { return self.clamped_sum(value, lane) };
- let operands = [self.low(&[lhs], lane)?, self.low(&[rhs], lane)?];
+        else {
+            return self.clamped_sum(value, lane);
+        };
+        let operands = [self.low(&[lhs], lane)?, self.low(&[rhs], lane)?];
         Ok(Some(self.op(opcode, &operands, lane)))
     }
 
@@ -51,8 +53,15 @@ impl Grower<'_> {
             View::Sub(op) => (Opcode::SSUB_SAT, op),
             _ => return Ok(None),
         };
-        let is_inside = low <= high && i16::try_from(low).is_ok() && i16::try_from(high).is_ok() && self.func.ty(value).bits() > 16;
-        if !is_inside || lane.bits() > 16 || !self.fits(&[op.lhs, op.rhs], 16, true) || !self.costs.is_cheap(opcode, Type::I16) {
+        let is_inside = low <= high
+            && i16::try_from(low).is_ok()
+            && i16::try_from(high).is_ok()
+            && self.func.ty(value).bits() > 16;
+        if !is_inside
+            || lane.bits() > 16
+            || !self.fits(&[op.lhs, op.rhs], 16, true)
+            || !self.costs.is_cheap(opcode, Type::I16)
+        {
             return Ok(None);
         }
         let operands = [self.low(&[op.lhs], Type::I16)?, self.low(&[op.rhs], Type::I16)?];
