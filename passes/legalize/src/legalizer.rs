@@ -108,6 +108,7 @@ impl Legalizer {
     pub fn is_wide(&self, ty: Type) -> bool {
         let vector_bits = self.target.vectors().max_bits;
         match ty.is_vector() {
+            true if ty.is_scalable() => false,
             // A predicate has a bit for each byte of a vector.
             true if ty.lane() == Type::I1 => ty.lanes() > vector_bits / 8,
             true => ty.bits() > vector_bits && ty.lanes() > 1,
@@ -147,6 +148,14 @@ impl Legalizer {
         let (ty, second) = Target::query_types(func, inst);
         match func.opcode(inst) {
             Opcode::SWITCH => Some(switch::lower(self, func, inst)),
+            // These can be neither split nor taken lane by lane.
+            _ if func
+                .inputs(inst)
+                .chain(func.results(inst))
+                .any(|value| func.ty(value).is_scalable()) =>
+            {
+                integer::by_identity(self, &mut func.before(inst), inst)
+            }
             Opcode::RESTRICT_SCOPE => Some(Outcome::nothing()),
             Opcode::IS_CONSTANT => Some(func.bool(false).into()),
             Opcode::MEMCPY | Opcode::MEMMOVE | Opcode::MEMSET => {

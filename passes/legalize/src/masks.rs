@@ -16,6 +16,11 @@ pub fn is_bare_mask(ty: Type) -> bool {
     ty.is_vector() && ty.lane() == Type::I1
 }
 
+/// Scalable masks stay in predicate registers.
+fn needs_width(ty: Type) -> bool {
+    is_bare_mask(ty) && !ty.is_scalable()
+}
+
 fn is_mask(ty: Type) -> bool {
     ty.is_vector() && ty.is_mask()
 }
@@ -213,7 +218,7 @@ impl Widths<'_> {
         for param in
             blocks.iter().flat_map(|&block| self.func.params(block)).copied().collect::<Vec<_>>()
         {
-            if is_bare_mask(self.func.ty(param)) {
+            if needs_width(self.func.ty(param)) {
                 let given = self
                     .func
                     .incoming_values(param)
@@ -223,13 +228,13 @@ impl Widths<'_> {
         }
         for &inst in insts {
             for result in self.func.results(inst) {
-                if is_bare_mask(self.func.ty(result)) {
+                if needs_width(self.func.ty(result)) {
                     self.settle(result, self.supplied(result, 1));
                 }
             }
             for place in self.func.operand_uses(inst) {
                 let mask = self.func.used_value(place);
-                if is_mask(self.func.ty(mask)) {
+                if is_mask(self.func.ty(mask)) && !self.func.ty(mask).is_scalable() {
                     let lane = self
                         .wanted_by(inst)
                         .or(self.supplied(mask, 0))
@@ -241,7 +246,7 @@ impl Widths<'_> {
             for edge in self.func.edges(inst) {
                 for position in 0..self.func.arguments(edge).len() {
                     let ty = self.func.ty(self.func.params(self.func.target(edge))[position]);
-                    if is_mask(ty) {
+                    if is_mask(ty) && !ty.is_scalable() {
                         let mask =
                             self.cast_for(inst, self.func.arguments(edge)[position], ty.lane());
                         self.func.set_argument(edge, position, mask);

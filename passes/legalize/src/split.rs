@@ -193,6 +193,7 @@ impl Legalizer {
                     // Two narrow loads can each be folded into their extension.
                     (ty, Some((def, View::Load(load) | View::SpeculativeLoad(load))))
                         if is_cast
+                            && self.target.vectors().has_extending_loads
                             && !self.is_wide(ty)
                             && load.access.is_plain()
                             && b.users(operand).all(|user| {

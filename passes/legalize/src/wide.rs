@@ -273,22 +273,27 @@ pub fn split_call(legalizer: &mut Legalizer, b: &mut Builder, inst: Inst) -> Opt
         return None;
     }
     let mut arguments = SmallVec::<[Value; 8]>::new();
+    let aligns_pairs = legalizer.target.scalars().aligns_register_pairs;
     for argument in old_arguments {
-        match legalizer.is_wide(b.ty(argument)) {
-            true => arguments.extend(<[Value; 2]>::from(legalizer.halves(b, argument))),
-            false => arguments.push(argument),
+        if !legalizer.is_wide(b.ty(argument)) {
+            arguments.push(argument);
+            continue;
         }
+        let (low, high) = legalizer.halves(b, argument);
+        let (half, integers) =
+            (b.ty(low), arguments.iter().filter(|&&earlier| !b.ty(earlier).is_float()).count());
+        arguments.extend((aligns_pairs && integers % 2 == 1).then(|| b.undef(half)));
+        arguments.extend([low, high]);
     }
-    for list in [&mut signature.params, &mut signature.results] {
-        let pieces = |param: Param| {
-            if legalizer.is_wide(param.ty) {
-                vec![Param::new(legalizer.half_type(param.ty)); 2]
-            } else {
-                vec![param]
-            }
-        };
-        *list = std::mem::take(list).into_iter().flat_map(pieces).collect();
-    }
+    signature.params = arguments.iter().map(|&argument| Param::new(b.ty(argument))).collect();
+    let pieces = |result: Param| {
+        if legalizer.is_wide(result.ty) {
+            vec![Param::new(legalizer.half_type(result.ty)); 2]
+        } else {
+            vec![result]
+        }
+    };
+    signature.results = signature.results.into_iter().flat_map(pieces).collect();
     let new = b.call(callee, signature, &arguments);
     let results: SmallVec<[Value; 2]> = b.results(new).collect();
     Some(if results.len() > b.results(inst).len() {

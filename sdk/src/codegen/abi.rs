@@ -47,6 +47,16 @@ pub trait Convention: Clone {
 
     /// `is_named` is false for what matches a `...`.
     fn parameter(&mut self, param: &Param, is_named: bool) -> Passing;
+
+    /// The registers that the last parameter passed over. Each gets an unused parameter of this type.
+    fn take_padding(&mut self) -> SmallVec<[Type; 2]> {
+        SmallVec::new()
+    }
+}
+
+/// Whether a value of this type is passed in a vector register.
+pub fn is_vector_class(ty: Type) -> bool {
+    ty.is_float() || ty.is_vector()
 }
 
 /// The size and alignment of what a parameter stands for.
@@ -74,6 +84,8 @@ struct Plan {
     result: Passing,
     /// One for each old parameter, except the pointer to an aggregate result.
     params: Vec<Passing>,
+    /// For each of those, the unused parameters before it.
+    paddings: Vec<SmallVec<[Type; 2]>>,
 }
 
 impl Plan {
@@ -84,8 +96,9 @@ impl Plan {
         let skipped = usize::from(Plan::has_result_pointer(old));
         let fixed = old.fixed.map_or(usize::MAX, |fixed| fixed as usize);
         let listed = || old.params.iter().enumerate().skip(skipped);
-        let params: SmallVec<[Passing; 8]> =
-            listed().map(|(at, param)| convention.parameter(param, at < fixed)).collect();
+        let (params, paddings): (SmallVec<[Passing; 8]>, SmallVec<[_; 8]>) = listed()
+            .map(|(at, param)| (convention.parameter(param, at < fixed), convention.take_padding()))
+            .unzip();
         if result == Passing::Direct && params.iter().all(|passing| *passing == Passing::Direct) {
             return None;
         }
@@ -102,7 +115,8 @@ impl Plan {
             }
         }
         let mut named = new.params.len();
-        for ((at, param), passing) in listed().zip(&params) {
+        for (((at, param), passing), padding) in listed().zip(&params).zip(&paddings) {
+            new.params.extend(padding.iter().copied().map(Param::new));
             let (size, align) = extent(param);
             match passing {
                 Passing::Direct => new.params.push(param.clone()),
@@ -117,7 +131,13 @@ impl Plan {
             }
         }
         new.fixed = old.fixed.map(|_| named as u32);
-        Some(Plan { old: old.clone(), new, result, params: params.into_vec() })
+        Some(Plan {
+            old: old.clone(),
+            new,
+            result,
+            params: params.into_vec(),
+            paddings: paddings.into_vec(),
+        })
     }
 
     fn has_result_pointer(signature: &Signature) -> bool {
@@ -176,7 +196,8 @@ fn lower_call(func: &mut Function, inst: Inst, callee: Value, arguments: &[Value
     if let (Passing::Memory | Passing::Reference, Some(result)) = (&plan.result, result) {
         new_arguments.push(*destination.get_or_insert_with(|| temporary(&mut b, result)));
     }
-    for (param, passing, value) in plan.each(arguments) {
+    for ((param, passing, value), padding) in plan.each(arguments).zip(&plan.paddings) {
+        new_arguments.extend(padding.iter().map(|&ty| b.undef(ty)));
         match passing {
             Passing::Direct => new_arguments.push(value),
             Passing::Parts(parts) => new_arguments.extend(split(&mut b, param, parts, value)),
@@ -242,7 +263,8 @@ fn lower_definition(func: &mut Function, plan: Plan) {
     if let Some(destination) = destination.filter(|_| is_aggregate) {
         b.replace_uses(old_params[0], destination);
     }
-    for (param, passing, old) in plan.each(&old_params) {
+    for ((param, passing, old), padding) in plan.each(&old_params).zip(&plan.paddings) {
+        take(padding.len());
         let new = match passing {
             Passing::Direct => take(1)[0],
             Passing::Parts(parts) => join(&mut b, param, parts, take(parts.len())),

@@ -9,7 +9,7 @@ use std::fmt::{self, Write};
 
 use super::data::{Name, write_ascii, write_binding, write_section};
 use crate::ir::{self, Attributes, Declarations, Linkage, Location, Visibility};
-use crate::mir::generic::{Assembly, Unwind, UnwindOp};
+use crate::mir::generic::{Assembly, MarkerOp, Unwind, UnwindOp};
 use crate::mir::{Anchor, Block, Effects, Function, Inst, Opcode, Reg};
 use crate::plugin::{Context, Error};
 use crate::table::Handle;
@@ -19,12 +19,19 @@ use crate::target::Target;
 pub trait Syntax {
     /// A function starts at a multiple of 2 to this power, unless it is compiled for size.
     const LOG2_FUNCTION_ALIGNMENT: u8;
+    /// The least alignment of any instruction.
+    const LOG2_INSTRUCTION_ALIGNMENT: u8 = 0;
     /// The caller's stack pointer, as an offset from the stack pointer on entry.
     const ENTRY_FRAME_OFFSET: i64;
 
     /// Writes an instruction that has no template: a generic one other than inline assembly and
     /// unwind information, or one of the target's own.
     fn instruction(&self, w: &mut Writer, inst: &Inst) -> Result<(), Error>;
+
+    /// Writes whatever must come before an instruction that has a template.
+    fn prepare(&self, _: &mut Writer, _: &Inst) -> Result<(), Error> {
+        Ok(())
+    }
 
     /// Writes an escape of a template: a letter, an operand's position, or both.
     fn escape(
@@ -52,6 +59,8 @@ pub struct Writer<'a> {
     id: usize,
     /// The blocks that need a label.
     is_jumped_to: Vec<bool>,
+    /// For each block, how many instructions come before it and before its end.
+    extents: Vec<[usize; 2]>,
     /// Counts instructions, for `%=`.
     serial: usize,
     /// Undefined symbols of restricted visibility that the code names, which the linker must be told.
@@ -83,6 +92,28 @@ impl Writer<'_> {
     /// The destination of one of the current block's edges.
     pub fn successor(&self, position: usize) -> Block {
         self.func[self.block].successors[position].block
+    }
+
+    /// Where a conditional branch should go, where to go otherwise, and whether that inverts it. It
+    /// falls into the next block if it can, and else tests for the likelier way first.
+    pub fn branch_targets(&self) -> (Block, Block, bool) {
+        let (edges, first, second) =
+            (&self.func[self.block].successors, self.successor(0), self.successor(1));
+        let is_inverted = self.next == Some(first)
+            || self.next != Some(second) && edges[1].probability > edges[0].probability;
+        if is_inverted { (second, first, true) } else { (first, second, false) }
+    }
+
+    /// At most how many instructions lie between the end of the current block and the start of `block`.
+    pub fn distance_to(&self, block: Block) -> usize {
+        self.extents[block.index()][0].abs_diff(self.extents[self.block.index()][1])
+    }
+
+    /// Whether `inst` is an `Unreachable` in a block without code, which needs some, so that its
+    /// labels or the function itself do not share an address with what follows.
+    pub fn is_empty_dead_end(&self, inst: &Inst) -> bool {
+        inst.opcode == MarkerOp::Unreachable.opcode()
+            && self.func[self.block].insts.len() == 1 + usize::from(self.block == self.func.entry())
     }
 
     /// Writes the name of what an address is relative to. Slots have none, and are gone by now.
@@ -230,8 +261,11 @@ pub fn write_function<S: Syntax>(
     }
     let (name, is_cold) = (Name::of(symbol), symbol.has(Attributes::COLD));
     write_section(symbol, ".text", "ax", options.function_sections, out)?;
-    let usual_alignment =
-        if options.optimize_size || is_cold { 1 } else { 1 << S::LOG2_FUNCTION_ALIGNMENT };
+    let usual_alignment = if options.optimize_size || is_cold {
+        1 << S::LOG2_INSTRUCTION_ALIGNMENT
+    } else {
+        1 << S::LOG2_FUNCTION_ALIGNMENT
+    };
     writeln!(out, "\t.balign {}", symbol.align.max(usual_alignment))?;
     write_binding(symbol, out)?;
     writeln!(out, "\t.type {name},%function\n{name}:\n\t.cfi_startproc")?;
@@ -252,6 +286,7 @@ pub fn write_function<S: Syntax>(
         next: None,
         id,
         serial: 0,
+        extents: extents(func),
         is_jumped_to,
         restricted: Vec::new(),
     };
@@ -322,6 +357,7 @@ fn write_inst(
     w.serial += 1;
     let template = func.info(inst).template.as_str();
     if !template.is_empty() {
+        syntax.prepare(w, inst)?;
         return w.expand(syntax, inst, template, 0);
     }
     if inst.opcode.0 < Opcode::FIRST_OF_TARGET {
@@ -335,6 +371,21 @@ fn write_inst(
         }
     }
     syntax.instruction(w, inst)
+}
+
+/// Each line of inline assembly counts as an instruction, and so does an alignment.
+fn extents(func: &Function) -> Vec<[usize; 2]> {
+    let (mut extents, mut count) = (vec![[0; 2]; func.block_limit()], 0);
+    let lines = |inst| {
+        func.view::<Assembly>(inst)
+            .map_or(1, |asm| func.names[asm.template as usize].split(['\n', ';']).count())
+    };
+    for &block in &func.order {
+        let start = count + usize::from(func[block].log2_alignment > 0);
+        count = start + func[block].insts.iter().map(lines).sum::<usize>();
+        extents[block.index()] = [start, count];
+    }
+    extents
 }
 
 /// Which blocks need a label, because they are not only fallen into.

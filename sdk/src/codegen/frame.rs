@@ -2,12 +2,17 @@
 
 use std::cmp::Reverse;
 
+use crate::ir::Location;
 use crate::mir::cfg::Cfg;
+use crate::mir::generic::{Move, MoveOp, Unwind, UnwindOp};
 use crate::mir::{
-    Address, Anchor, Block, Effects, Function, Inst, Operand, RegSet, SlotKind, Source,
+    Address, Anchor, Block, Effects, Format, Function, Inst, Operand, Reg, RegSet, SlotKind, Source,
 };
-use crate::plugin::Error;
+use crate::plugin::{Error, PassOption};
 use crate::table::Handle;
+
+pub const SHRINK_WRAP: PassOption<bool> =
+    PassOption::flag("shrink-wrap", true, "Build the frame only on the paths that need it");
 
 /// The part of the frame below the saved registers. From its bottom, where the stack pointer is, it
 /// holds the outgoing arguments, the spills, the locals from small to large, and the canary.
@@ -30,8 +35,10 @@ impl Layout {
         let (mut saved, mut has_calls) = (RegSet::EMPTY, false);
         let mut is_used = vec![false; slots.len()];
         for inst in func.insts() {
-            saved |= func.written(inst);
-            has_calls |= func.effects(inst).has(Effects::CALL);
+            // A callee keeps what this function must keep, whatever else of a register it clobbers.
+            let is_call = func.effects(inst).has(Effects::CALL);
+            saved |= if is_call { RegSet::EMPTY } else { func.written(inst) };
+            has_calls |= is_call;
             for operand in func.operands(inst) {
                 if let Anchor::Slot(slot) = operand.anchor() {
                     is_used[slot.index()] = true;
@@ -212,6 +219,44 @@ impl Region {
                     epilogue.iter().map(|inst| inst.at(exit.location)).collect();
                 func.insert_copies(block, func[block].insts.len() - 1, &located);
             }
+        }
+    }
+}
+
+/// Instructions that are being made outside any block, such as a prologue.
+pub struct Sequence<'a> {
+    pub func: &'a mut Function,
+    pub insts: Vec<Inst>,
+    pub location: Location,
+}
+
+impl Sequence<'_> {
+    /// The instructions that `build` adds.
+    pub fn of(
+        func: &mut Function,
+        location: Location,
+        build: impl FnOnce(&mut Sequence),
+    ) -> Vec<Inst> {
+        let mut code = Sequence { func, insts: Vec::new(), location };
+        build(&mut code);
+        code.insts
+    }
+
+    pub fn add(&mut self, format: impl Format) {
+        self.insts.push(self.func.build(format, self.location));
+    }
+
+    pub fn copy(&mut self, result: Reg, source: Reg, width: u8) {
+        self.add(Move { op: MoveOp::Copy, width, result, source });
+    }
+
+    pub fn unwind(&mut self, op: UnwindOp, reg: Reg, offset: i64) {
+        self.add(Unwind { op, width: 0, reg, offset });
+    }
+
+    pub fn unwind_if(&mut self, is_needed: bool, op: UnwindOp, reg: Reg, offset: i64) {
+        if is_needed {
+            self.unwind(op, reg, offset);
         }
     }
 }

@@ -4,7 +4,7 @@ use super::select::Selector;
 use crate::ir::{self, Type, Value, View};
 use crate::mir::generic::{Assembly, AssemblyOp};
 use crate::mir::{
-    Address, Bank, Function, Immediate, Operand, Reg, RegSet, Role, SlotKind, Source,
+    Address, Anchor, Bank, Function, Immediate, Operand, Reg, RegSet, Role, SlotKind, Source,
 };
 use crate::plugin::Error;
 
@@ -15,14 +15,16 @@ pub enum Constraint {
     Fixed(Reg),
     /// One of the first so many registers of a bank.
     Below(Bank, usize),
+    /// The register after that of the previous operand, which makes the two part of a tuple.
+    Next(Bank),
     Memory,
     Immediate,
 }
 
 /// What a target adds to inline assembly.
 pub trait AsmSelector<'a>: Selector<'a> {
-    /// The meaning of the target's own constraint at the start of `letters`, and its length.
-    fn constraint(&self, letters: &str) -> Option<(Constraint, usize)>;
+    /// The target's own constraints.
+    const CONSTRAINTS: &'static [(&'static str, Constraint)];
 
     /// The register that a clobber or a register variable names. `Some(None)` is one that the
     /// compiler never keeps a value in.
@@ -31,9 +33,6 @@ pub trait AsmSelector<'a>: Selector<'a> {
     /// The pointer `value` as a memory operand.
     fn asm_address(&mut self, value: Value) -> Address;
 
-    /// `value` as an immediate, if it is known by link time.
-    fn asm_immediate(&mut self, value: Value) -> Option<Immediate>;
-
     /// Copies a value of `ty` to a register of `bank`, unless it is in one.
     fn move_to_bank(&mut self, reg: Reg, ty: Type, bank: Bank) -> Reg;
 
@@ -41,8 +40,8 @@ pub trait AsmSelector<'a>: Selector<'a> {
 }
 
 /// Everything that a constraint allows, over all its alternatives.
-fn choices<'a>(
-    selector: &impl AsmSelector<'a>,
+fn choices<'a, S: AsmSelector<'a>>(
+    selector: &S,
     constraint: &str,
 ) -> Result<Vec<Constraint>, Error> {
     let mut choices = Vec::new();
@@ -68,14 +67,59 @@ fn choices<'a>(
             _ => {
                 let unknown =
                     || selector.error(format!("the `asm` constraint `{letter}` is not supported"));
-                let (choice, letters) = selector.constraint(rest).ok_or_else(unknown)?;
+                let &(code, choice) = S::CONSTRAINTS
+                    .iter()
+                    .find(|(code, _)| rest.starts_with(code))
+                    .ok_or_else(unknown)?;
                 choices.push(choice);
-                length = letters;
+                length = code.len();
             }
         }
         rest = &rest[length..];
     }
     Ok(choices)
+}
+
+/// `value` as an immediate, if it is known by link time.
+fn immediate(func: &ir::Function, value: Value) -> Option<Immediate> {
+    match (func.view_of(value), func.const_symbol(value)) {
+        (View::PtrAdd(add), _) => {
+            let (base, offset) = (immediate(func, add.base)?, immediate(func, add.offset)?);
+            Some(Immediate { value: base.value.wrapping_add(offset.value), ..base })
+        }
+        (View::PtrToInt(cast) | View::IntToPtr(cast), _) => immediate(func, cast.operand),
+        (_, Some(symbol)) => Some(Immediate { anchor: Anchor::Symbol(symbol), ..0.into() }),
+        _ => func
+            .const_int(value)
+            .map(|number| if func.ty(value) == Type::I1 { number & 1 } else { number }.into()),
+    }
+}
+
+/// Fixes the members of each tuple to a run of registers in the upper half of their bank. Returns
+/// each operand's position in its tuple, if it is in one.
+fn place_tuples(
+    all_choices: &mut [Vec<Constraint>],
+    taken: &mut RegSet,
+) -> Option<Vec<Option<u8>>> {
+    let mut positions = Vec::new();
+    for run in all_choices.chunk_by_mut(|_, next| matches!(next[..], [Constraint::Next(_)])) {
+        let [_, .., last] = run else {
+            positions.push(None);
+            continue;
+        };
+        let [Constraint::Next(bank)] = last[..] else { return None };
+        let length = run.len();
+        let registers =
+            |first: usize| (first..first + length).map(move |number| Reg::physical(bank, number));
+        let first = (Bank::SIZE / 2..=Bank::SIZE.checked_sub(length)?)
+            .find(|&first| registers(first).all(|reg| !taken.contains(reg)))?;
+        for ((position, choices), reg) in (0..).zip(run).zip(registers(first)) {
+            *choices = vec![Constraint::Fixed(reg)];
+            taken.insert(reg);
+            positions.push(Some(position));
+        }
+    }
+    Some(positions)
 }
 
 /// The register constraint to follow for a value that is naturally in `home`. A choice among a
@@ -121,17 +165,21 @@ pub fn select_asm<'a>(selector: &mut impl AsmSelector<'a>, inst: ir::Inst) -> Re
             .for_each(|reg| clobbered.insert(reg));
     }
     let mut taken = clobbered;
-    for constraint in &asm.constraints {
-        for choice in choices(selector, constraint)? {
-            if let Constraint::Fixed(reg) = choice {
-                taken.insert(reg);
-            }
+    let mut all_choices = asm
+        .constraints
+        .iter()
+        .map(|constraint| choices(selector, constraint))
+        .collect::<Result<Vec<_>, _>>()?;
+    for choice in all_choices.iter().flatten() {
+        if let Constraint::Fixed(reg) = *choice {
+            taken.insert(reg);
         }
     }
+    let tuples = place_tuples(&mut all_choices, &mut taken)
+        .ok_or_else(|| selector.error("the `asm` has no room for its lists of registers"))?;
     let mut operands: Vec<Operand> = Vec::new();
     let mut outputs = Vec::new();
-    for constraint in &asm.constraints {
-        let choices = choices(selector, constraint)?;
+    for ((constraint, choices), tuple) in asm.constraints.iter().zip(all_choices).zip(tuples) {
         let impossible =
             selector.error(format!("the `asm` operand cannot meet its constraint `{constraint}`"));
         let is_output = constraint.starts_with('=');
@@ -139,10 +187,8 @@ pub fn select_asm<'a>(selector: &mut impl AsmSelector<'a>, inst: ir::Inst) -> Re
             .ok_or_else(|| impossible.clone())?;
         let ty = func.ty(value);
         let home = selector.class_of(ty);
-        let immediate = choices
-            .contains(&Constraint::Immediate)
-            .then(|| selector.asm_immediate(value))
-            .flatten();
+        let constant =
+            choices.contains(&Constraint::Immediate).then(|| immediate(func, value)).flatten();
         let matched = constraint.trim_matches(|c: char| !c.is_ascii_digit()).parse::<usize>().ok();
         let mut operand = if constraint.starts_with('*') {
             Source::Memory(selector.asm_address(value)).into()
@@ -165,7 +211,7 @@ pub fn select_asm<'a>(selector: &mut impl AsmSelector<'a>, inst: ir::Inst) -> Re
             // Sharing a register with an input already keeps an output apart from the other inputs.
             output.role = Role::DEF;
             output.fixed().map_or(input.tied(position + 1), |fixed| input.fixed_to(fixed))
-        } else if let Some(immediate) = immediate {
+        } else if let Some(immediate) = constant {
             Source::Immediate(immediate).into()
         } else if let Some((bank, fixed)) = register_choice(&choices, home.bank, &mut taken) {
             let reg = selector.reg(value);
@@ -183,6 +229,7 @@ pub fn select_asm<'a>(selector: &mut impl AsmSelector<'a>, inst: ir::Inst) -> Re
             return Err(impossible);
         };
         if operand.is_reg() {
+            operand = tuple.map_or(operand, |position| operand.in_tuple(position));
             operand.value = ty.bytes().into();
         }
         operands.push(operand);

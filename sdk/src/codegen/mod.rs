@@ -6,5 +6,60 @@ pub mod data;
 pub mod emit;
 pub mod frame;
 pub mod inline_asm;
+pub mod linux;
+mod patterns;
 pub mod select;
+pub mod shuffle;
+pub mod support;
 pub mod symbols;
+pub mod variadic;
+
+use crate::ir::Function;
+use crate::plugin::{Context, Emitter, Error, Pass, Property};
+
+/// The steps that every target supplies, so that one pipeline serves them all.
+pub struct TargetSteps {
+    pub lower_abi: fn(&mut Context, &mut Function),
+    pub select: fn(&mut Context, &mut Function) -> Result<(), Error>,
+    pub peephole: fn(&mut Context, &mut Function),
+    /// It may read [`frame::SHRINK_WRAP`].
+    pub frame: fn(&mut Context, &mut Function) -> Result<(), Error>,
+    pub emit: fn(&mut Context, &Function, &mut String) -> Result<(), Error>,
+}
+
+impl TargetSteps {
+    /// The passes, under their standard names and with their standard properties.
+    pub const fn passes(self) -> [Pass; 5] {
+        let emitter =
+            Emitter { header: data::write_header, function: self.emit, footer: data::write_footer };
+        [
+            Pass::function(
+                "lower-abi",
+                "Pass aggregates and variadic arguments as the ABI says",
+                self.lower_abi,
+            )
+            .requires(&[Property::PORTABLE])
+            .provides(&[Property::ABI_LOWERED])
+            .breaks(&[Property::PORTABLE]),
+            Pass::try_function("isel", "Select the target's instructions", self.select)
+                .requires(&[Property::LEGAL])
+                .provides(&[Property::MACHINE])
+                .breaks(&[Property::IR]),
+            Pass::machine(
+                "peephole",
+                "Choose shorter forms of allocated instructions",
+                self.peephole,
+            )
+            .requires(&[Property::ALLOCATED]),
+            Pass::try_machine(
+                "frame",
+                "Lay out the stack frame, and add prologues and epilogues",
+                self.frame,
+            )
+            .requires(&[Property::ALLOCATED])
+            .provides(&[Property::FRAMED])
+            .options(const { &[frame::SHRINK_WRAP.spec()] }),
+            Pass::emit("emit", "Write assembly", emitter).requires(&[Property::FRAMED]),
+        ]
+    }
+}

@@ -9,6 +9,7 @@ use std::ops::DerefMut;
 use abi_stable::std_types::{RArc, RVec};
 use rustc_hash::FxHashMap;
 
+pub use super::patterns::Fusion;
 use crate::analysis::Loops;
 use crate::ir::{
     self, Declarations, Effects, Flags, Location, Opcode, Type, Value, ValueDef, View, operands,
@@ -198,12 +199,17 @@ impl<'a> Selection<'a> {
         self.root != ir::Inst::NONE && self.loops.of(self.ir.block_of(self.root)).is_some()
     }
 
+    /// Whether `inst` is in the root's block, with nothing between them that writes memory.
+    pub fn sees_same_memory(&self, inst: ir::Inst) -> bool {
+        self.epochs[inst] == self.epochs[self.root]
+    }
+
     /// The plain load behind `value`, if memory is the same at the root.
     pub fn repeatable_load(&self, value: Value) -> Option<operands::Load> {
         let (View::Load(load) | View::SpeculativeLoad(load)) = self.ir.view_of(value) else {
             return None;
         };
-        let unchanged = self.epochs[self.ir.def_inst(value)?] == self.epochs[self.root];
+        let unchanged = self.sees_same_memory(self.ir.def_inst(value)?);
         (unchanged && load.access.is_plain()).then_some(load)
     }
 

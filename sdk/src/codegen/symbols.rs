@@ -28,3 +28,13 @@ pub fn tls_model(symbol: &SymbolData, options: &TargetOptions) -> TlsModel {
     };
     known.max(options.tls_model)
 }
+
+/// Whether code may name the symbol's address outright, without a table. With copy relocations, the
+/// linker of an executable moves another library's variable to where that works.
+pub fn is_direct(symbol: &SymbolData, options: &TargetOptions, has_copy_relocations: bool) -> bool {
+    let is_copied = has_copy_relocations
+        && options.relocation != Relocation::PIC
+        && symbol.kind == SymbolKind::Data
+        && symbol.linkage != Linkage::Weak;
+    !symbol.has(Attributes::THREAD_LOCAL) && (is_copied || is_near(symbol, options))
+}

@@ -85,6 +85,12 @@ impl Builder<'_> {
         self.block = block;
     }
 
+    /// Goes on at the start of `block`.
+    pub fn switch_to_start(&mut self, block: Block) {
+        self.next = self.func.at_start(block).next;
+        self.block = block;
+    }
+
     /// Gives later instructions this source location.
     pub fn located(&mut self, location: Location) -> &mut Self {
         self.location = location;

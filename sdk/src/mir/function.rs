@@ -151,8 +151,7 @@ pub struct Frame {
 #[derive(StableAbi, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SlotData {
     pub kind: SlotKind,
-    /// Its size is multiplied by the run-time length of vectors.
-    pub scalable: bool,
+
     pub align: u32,
     pub size: u64,
 }
@@ -185,7 +184,8 @@ impl SlotKind {
 
 impl Frame {
     pub fn add_slot(&mut self, kind: SlotKind, size: u64, align: u32) -> Slot {
-        self.slots.push(SlotData { kind, scalable: false, align, size });
+        let size = if kind == SlotKind::SPILL { size.next_power_of_two() } else { size };
+        self.slots.push(SlotData { kind, align, size });
         Slot::new(self.slots.len() - 1)
     }
 

@@ -27,5 +27,9 @@ pub use operand::{
 pub(crate) use parse::parse_body;
 pub use print::{print_body, print_inst};
 pub use register::{Bank, Reg, RegClass, RegSet};
-pub use table::{Effects, Format, InstructionSet, Opcode, OpcodeInfo, OperandSpec};
+pub use table::{Effects, Format, InstructionSet, Opcode, OpcodeInfo, OperandSpec, Pairing};
 pub use verify::verify;
+
+/// The one `restrict` scope whose [`AliasTag`](crate::ir::AliasTag)s still hold in machine IR, which
+/// does not record where the others start. Its bases are distinct objects.
+pub const WHOLE_FUNCTION: u16 = u16::MAX;

@@ -207,7 +207,8 @@ pub struct Operand {
     pub role: Role,
     /// For a register, the physical register it must be in. For memory, the scale.
     fixed_or_scale: u8,
-    /// For a tied register, the position of its definition. Otherwise the modifier.
+    /// For a tied register, the position of its definition. For another register, one more than its
+    /// position in a tuple, or 0. Otherwise the modifier.
     tie_or_modifier: u8,
     /// The register, or the base of an address.
     pub reg: Reg,
@@ -254,6 +255,16 @@ impl Operand {
     /// The same input, required to share a register with the definition at `position`.
     pub const fn tied(self, position: usize) -> Self {
         Self { role: Role::TIED, tie_or_modifier: position as u8, ..self }
+    }
+
+    /// The same fixed operand as a member of a tuple: a run of operands that need consecutive
+    /// registers. A pass may fix a whole tuple to another such run.
+    pub const fn in_tuple(self, position: u8) -> Self {
+        Self { tie_or_modifier: position + 1, ..self }
+    }
+
+    pub fn tuple_position(&self) -> Option<u8> {
+        self.tie_or_modifier.checked_sub(1).filter(|_| self.is_reg() && self.role != Role::TIED)
     }
 
     pub fn clobbers(set: RegSet) -> Self {

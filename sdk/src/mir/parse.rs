@@ -82,12 +82,7 @@ impl Parser<'_> {
                 .ok_or_else(|| tokens.expected("a kind of slot"))?;
             tokens.expect_word("size")?;
             let (size, align) = (tokens.number()?, alignment(tokens)?);
-            func.frame.slots.push(SlotData {
-                kind,
-                size,
-                align,
-                scalable: tokens.eat_word("scalable"),
-            });
+            func.frame.slots.push(SlotData { kind, size, align });
         } else if eat_entry(tokens, "name", func.names.len())? {
             func.names.push(tokens.string()?.into());
         } else if eat_entry(tokens, "constant", func.constants.len())? {
@@ -203,6 +198,9 @@ impl Parser<'_> {
             let Address { anchor, offset, modifier, .. } = self.sum(tokens)?;
             return Ok(Source::Immediate(Immediate { anchor, value: offset, modifier }).into());
         };
+        if let Some(position) = numbered(tokens, "tuple") {
+            operand = operand.in_tuple(position.min(Bank::SIZE) as u8);
+        }
         if tokens.eat_word("size") {
             operand.value = tokens.number()?;
         }
@@ -277,7 +275,7 @@ impl Parser<'_> {
             let class = tokens
                 .eat_as(meaning)
                 .ok_or_else(|| tokens.expected("a class such as `integer8`"))?;
-            self.func.set_class(reg, RegClass { scalable: tokens.eat_word("scalable"), ..class });
+            self.func.set_class(reg, class);
         }
         Ok(reg)
     }

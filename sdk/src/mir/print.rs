@@ -46,10 +46,9 @@ impl Printer<'_> {
         facts.iter().filter(|(holds, _)| *holds).try_for_each(|(_, word)| write!(f, " {word}"))?;
         writeln!(f)?;
         for (index, slot) in frame.slots.iter().enumerate() {
-            let scalable = if slot.scalable { " scalable" } else { "" };
             writeln!(
                 f,
-                "  slot{index} = {} size {} align {}{scalable}",
+                "  slot{index} = {} size {} align {}",
                 slot.kind.word(),
                 slot.size,
                 slot.align
@@ -143,6 +142,9 @@ impl Printer<'_> {
                     (_, Some(position)) => write!(f, "tied{position} {}", self.reg(reg))?,
                     _ => self.reg(reg).fmt(f)?,
                 }
+                operand
+                    .tuple_position()
+                    .map_or(Ok(()), |position| write!(f, " tuple{position}"))?;
                 if operand.value != 0 {
                     write!(f, " size {}", operand.value)?;
                 }
@@ -202,13 +204,7 @@ impl Printer<'_> {
                 return Ok(());
             }
             let class = self.func.class(reg);
-            write!(
-                f,
-                ": {}{}{}",
-                class.bank.name(),
-                class.bytes,
-                if class.scalable { " scalable" } else { "" }
-            )
+            write!(f, ": {}{}", class.bank.name(), class.bytes)
         })
     }
 }

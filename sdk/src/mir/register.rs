@@ -33,14 +33,16 @@ impl Bank {
 #[derive(StableAbi, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct RegClass {
     pub bank: Bank,
-    /// The size of the value. If `scalable`, its size on the shortest vectors.
+    /// The size of the value, or [`RegClass::SCALABLE`].
     pub bytes: u8,
-    pub scalable: bool,
 }
 
 impl RegClass {
+    /// A whole register whose length is known only at run time, and is at most 256 bytes.
+    pub const SCALABLE: u8 = u8::MAX;
+
     pub const fn new(bank: Bank, bytes: u8) -> Self {
-        Self { bank, bytes, scalable: false }
+        Self { bank, bytes }
     }
 }
 

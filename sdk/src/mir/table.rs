@@ -1,9 +1,11 @@
 //! The table in which a target describes its registers and opcodes, and the macro that writes it.
 
 use abi_stable::StableAbi;
-use abi_stable::std_types::{RSlice, RStr};
+use abi_stable::std_types::{ROption, RSlice, RStr};
 
-use super::{Bank, Field, Function, Inst, Operand, OperandKind, Reg, RegSet, Role, generic};
+use super::{
+    Bank, Field, Function, Inst, Modifier, Operand, OperandKind, Reg, RegSet, Role, generic,
+};
 
 /// Everything that generic machine passes know about a target.
 #[repr(C)]
@@ -25,6 +27,38 @@ pub struct InstructionSet {
     pub base_pointer: Reg,
     /// The alignment of the stack pointer at a call.
     pub stack_alignment: u32,
+    pub pairing: ROption<Pairing>,
+}
+
+/// How a target loads and stores two registers at once, and updates a base register as it does.
+///
+/// Loads take their results and then an address; stores an address and then their values. With
+/// write-back, the new base is an extra result.
+#[repr(C)]
+#[derive(StableAbi, Debug)]
+pub struct Pairing {
+    /// The opcodes for one register and for two.
+    pub loads: [Opcode; 2],
+    pub stores: [Opcode; 2],
+    /// The least and the greatest width of a register in a pair.
+    pub widths: [u8; 2],
+    /// The least and the greatest offset of a pair, in units of its width.
+    pub pair_offsets: [i64; 2],
+    /// The opcodes that add an immediate to a register and that subtract one, and their width for addresses.
+    pub steps: [Opcode; 2],
+    pub address_width: u8,
+    /// The modifiers that add the offset to the base before an access, and after it.
+    pub write_back: [Modifier; 2],
+    /// The least and the greatest such offset for one register, in bytes.
+    pub write_back_offsets: [i64; 2],
+}
+
+/// A list of names for an [`InstructionSet`].
+#[macro_export]
+macro_rules! names {
+    ($($name:ident)*) => {
+        $crate::mir::RSlice::from_slice(const { &[$($crate::mir::RStr::from_str(stringify!($name))),*] })
+    };
 }
 
 impl InstructionSet {

@@ -68,6 +68,8 @@ pub struct ScalarFacts {
     pub widest_copy_bytes: u32,
     /// How many such accesses may replace a call to `memcpy`, `memmove` or `memset`.
     pub max_inline_copies: u32,
+    /// Whether an argument that takes two registers starts at an even one.
+    pub aligns_register_pairs: bool,
 }
 
 /// The vector side of the machine.
@@ -85,13 +87,16 @@ pub struct VectorFacts {
     pub register_count: u32,
     /// How many predicate registers there are. With none, masks live in vector registers.
     pub predicate_register_count: u32,
+    /// Whether a fixed vector can be extended as it is loaded.
+    pub has_extending_loads: bool,
     /// Memory is readable in aligned blocks of at least this many bytes.
     pub page_size: u32,
 }
 
 impl VectorFacts {
+    /// Whether the masks of fixed vectors are in predicate registers. Those of scalable ones always are.
     pub fn has_predicates(&self) -> bool {
-        self.predicate_register_count > 0
+        self.predicate_register_count > 0 && !self.scalable
     }
 }
 

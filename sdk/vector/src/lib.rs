@@ -28,4 +28,3 @@ pub use logic::Logic;
 pub use plan::{Ending, Plan, Shape};
 pub use rejection::Rejection;
 pub use stream::{Address, Stream, is_within_table};
-

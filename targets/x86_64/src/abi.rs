@@ -1,13 +1,11 @@
 //! The System V calling convention: `lower-abi`, and where the lowered arguments go.
-//!
-//! A variadic function gets the argument registers that it does not name as further parameters, and
-//! saves them for `va_arg`. Both `va_start` and `va_arg` become ordinary loads, stores and branches.
 
-use passel_sdk::abi_stable::std_types::{RNone, RSome};
-use passel_sdk::codegen::abi::{self, Assigner, Convention, Part, Passing, Place, extent};
-use passel_sdk::ir::{
-    Access, Builder, Field, Function, Inst, IntCC, Opcode, Param, Type, Value, View,
+use passel_sdk::abi_stable::std_types::RSome;
+use passel_sdk::codegen::abi::{
+    self, Assigner, Convention, Part, Passing, Place, extent, is_vector_class,
 };
+use passel_sdk::codegen::variadic::{self, Variadic, load_field, store_field};
+use passel_sdk::ir::{Builder, Field, Function, IntCC, Opcode, Param, Type, Value};
 use passel_sdk::plugin::Context;
 use passel_x86_64_opcodes::registers::{INTEGER_ARGUMENTS, VECTOR_ARGUMENTS};
 use smallvec::{SmallVec, smallvec};
@@ -23,27 +21,7 @@ const INTEGER_AREA_END: i64 = 48;
 const VECTOR_AREA_END: i64 = 176;
 
 pub fn lower(cx: &mut Context, func: &mut Function) {
-    let convention = SystemV::new(Machine::of(cx.target()));
-    let rest = abi::lower_signatures(func, &convention);
-    let is_variadic_access =
-        |inst: &Inst| matches!(func.opcode(*inst), Opcode::VA_START | Opcode::VA_ARG);
-    let accesses: Vec<Inst> = func.all_insts().filter(is_variadic_access).collect();
-    let mut areas = None;
-    for inst in accesses {
-        match func.view(inst) {
-            View::VaStart(start) => {
-                let areas = *areas.get_or_insert_with(|| save_unnamed_arguments(func, &rest));
-                lower_va_start(&mut func.before(inst), start.operand, &rest, areas);
-                func.remove_inst(inst);
-            }
-            View::VaArg(next) => {
-                let (list, destination) = (next.list, next.destination.first().copied());
-                let param = func.call_signature(next.signature).params[0].clone();
-                lower_va_arg(func, inst, list, destination, &param, convention.clone());
-            }
-            _ => {}
-        }
-    }
+    variadic::lower_function(func, &SystemV::new(Machine::of(cx.target())));
 }
 
 /// Where each lowered parameter is. The assigner then tells how much stack they take.
@@ -55,10 +33,6 @@ pub fn place_arguments(params: &[Param]) -> (SmallVec<[Place; 8]>, Assigner) {
         _ => assigner.integer(param),
     };
     (params.iter().map(place).collect(), assigner)
-}
-
-pub fn is_vector_class(ty: Type) -> bool {
-    ty.is_float() || ty.is_vector()
 }
 
 /// The ABI's class of eight bytes of a value.
@@ -227,149 +201,66 @@ fn first_unnamed(rest: &SystemV) -> (i64, i64) {
     (INTEGER_AREA_END - 8 * rest.integers as i64, VECTOR_AREA_END - 16 * rest.vectors as i64)
 }
 
-/// Returns the address of the save area, and that of the unnamed arguments on the stack.
-fn save_unnamed_arguments(func: &mut Function, rest: &SystemV) -> (Value, Value) {
-    let entry = func.entry();
-    let slot = func.add_slot(VECTOR_AREA_END as u64, 16);
-    let area = func.slot_address(slot);
-    let (first_integer, first_vector) = first_unnamed(rest);
-    let integers = (first_integer..INTEGER_AREA_END).step_by(8).map(|offset| (offset, Type::I64));
-    let vectors =
-        (first_vector..VECTOR_AREA_END).step_by(16).map(|offset| (offset, Type::I64.by(2)));
-    let mut b = func.at_start(entry);
-    for (offset, ty) in integers.chain(vectors) {
-        b.signature.params.push(Param::new(ty));
-        let (value, place) = (b.add_param(entry, ty), b.ptradd_imm(area, offset));
-        b.store(place, value, Access::aligned(ty.bytes()));
+impl Variadic for SystemV {
+    fn unnamed_registers(&self) -> (u64, Vec<(i64, Type)>) {
+        let (first_integer, first_vector) = first_unnamed(self);
+        let integers =
+            (first_integer..INTEGER_AREA_END).step_by(8).map(|offset| (offset, Type::I64));
+        let vectors =
+            (first_vector..VECTOR_AREA_END).step_by(16).map(|offset| (offset, Type::I64.by(2)));
+        (VECTOR_AREA_END as u64, integers.chain(vectors).collect())
     }
-    func.signature.params.push(abi::stack_param(Type::PTR, 0, 8));
-    func.signature.fixed = RNone;
-    (area, func.add_param(entry, Type::PTR))
-}
 
-fn load_field(b: &mut Builder, list: Value, field: i64, ty: Type) -> Value {
-    let place = b.ptradd_imm(list, field);
-    b.load(ty, place, Access::aligned(ty.bytes()))
-}
+    fn start(&self, b: &mut Builder, list: Value, save_area: Value, stack_area: Value) {
+        let (first_integer, first_vector) = first_unnamed(self);
+        let fields = [
+            (INTEGER_OFFSET, b.int(Type::I32, first_integer)),
+            (VECTOR_OFFSET, b.int(Type::I32, first_vector)),
+            (STACK_AREA, stack_area),
+            (SAVE_AREA, save_area),
+        ];
+        fields.into_iter().for_each(|(field, value)| store_field(b, list, field, value));
+    }
 
-fn store_field(b: &mut Builder, list: Value, field: i64, value: Value) {
-    let (place, align) = (b.ptradd_imm(list, field), b.ty(value).bytes());
-    b.store(place, value, Access::aligned(align));
-}
-
-fn lower_va_start(
-    b: &mut Builder,
-    list: Value,
-    rest: &SystemV,
-    (save_area, stack_area): (Value, Value),
-) {
-    let (first_integer, first_vector) = first_unnamed(rest);
-    let fields = [
-        (INTEGER_OFFSET, b.int(Type::I32, first_integer)),
-        (VECTOR_OFFSET, b.int(Type::I32, first_vector)),
-        (STACK_AREA, stack_area),
-        (SAVE_AREA, save_area),
-    ];
-    fields.into_iter().for_each(|(field, value)| store_field(b, list, field, value));
-}
-
-/// Finds the argument's address, in the save area or on the stack, and reads it from there.
-fn lower_va_arg(
-    func: &mut Function,
-    inst: Inst,
-    list: Value,
-    destination: Option<Value>,
-    param: &Param,
-    mut convention: SystemV,
-) {
-    let parts = match convention.parameter(param, false) {
-        Passing::Direct if param.ty != Type::F80 => {
-            Some(smallvec![Part { offset: 0, ty: param.ty }])
+    fn next_address(&self, b: &mut Builder, list: Value, param: &Param) -> Value {
+        let (size, align) = extent(param);
+        let on_stack = |b: &mut Builder| variadic::next_on_stack(b, list, STACK_AREA, size, align);
+        let parts = match self.clone().parameter(param, false) {
+            Passing::Direct if param.ty != Type::F80 => smallvec![Part { offset: 0, ty: param.ty }],
+            Passing::Parts(parts) => parts,
+            _ => return on_stack(b),
+        };
+        let (integers, vectors) = count_registers(&parts);
+        let areas = [
+            (INTEGER_OFFSET, integers as i64, 8, INTEGER_AREA_END),
+            (VECTOR_OFFSET, vectors as i64, 16, VECTOR_AREA_END),
+        ];
+        let mut fits = None;
+        for (field, count, stride, end) in areas.into_iter().filter(|area| area.1 > 0) {
+            let offset = load_field(b, list, field, Type::I32);
+            let has_room = b.icmp_imm(IntCC::Ule, offset, end - count * stride);
+            fits = Some(fits.map_or(has_room, |fits| b.and(fits, has_room)));
         }
-        Passing::Parts(parts) => Some(parts),
-        _ => None,
-    };
-    let address = match parts {
-        None => next_on_stack(&mut func.before(inst), list, param),
-        Some(parts) if parts.is_empty() => return func.remove_inst(inst),
-        Some(parts) => next_in_registers(func, inst, list, param, &parts),
-    };
-    let mut b = func.before(inst);
-    if let Some(destination) = destination {
-        let size = b.offset(extent(param).0 as i64);
-        b.memcpy(destination, address, size, Access::aligned(extent(param).1.min(8)));
-        func.remove_inst(inst);
-    } else {
-        let value = b.load(param.ty, address, Access::aligned(extent(param).1.min(8)));
-        func.replace_inst(inst, value);
+        // Nothing but padding was passed, so any address will do.
+        let Some(fits) = fits else { return abi::join(b, param, &[], &[]) };
+        let in_registers = |b: &mut Builder| {
+            let save_area = load_field(b, list, SAVE_AREA, Type::PTR);
+            let mut places = SmallVec::<[Value; 2]>::new();
+            for part in &parts {
+                let (field, _, stride, _) = areas[usize::from(is_vector_class(part.ty))];
+                let offset = load_field(b, list, field, Type::I32);
+                let next = b.binary_imm(Opcode::ADD, offset, stride);
+                store_field(b, list, field, next);
+                let offset = b.zext(Type::I64, offset);
+                places.push(b.ptradd(save_area, offset));
+            }
+            let is_contiguous = parts[0].offset == 0 && (parts.len() == 1 || vectors == 0);
+            if is_contiguous {
+                places[0]
+            } else {
+                variadic::gather_parts(b, param, &parts, &places)
+            }
+        };
+        variadic::choose(b, fits, in_registers, on_stack)
     }
-}
-
-fn next_on_stack(b: &mut Builder, list: Value, param: &Param) -> Value {
-    let (size, align) = extent(param);
-    let mut address = load_field(b, list, STACK_AREA, Type::PTR);
-    if align > 8 {
-        let bits = b.ptrtoint(Type::I64, address);
-        let negated = b.neg(bits);
-        let padding = b.binary_imm(Opcode::AND, negated, i64::from(align) - 1);
-        address = b.ptradd(address, padding);
-    }
-    let next = b.ptradd_imm(address, size.next_multiple_of(8) as i64);
-    store_field(b, list, STACK_AREA, next);
-    address
-}
-
-fn next_in_registers(
-    func: &mut Function,
-    inst: Inst,
-    list: Value,
-    param: &Param,
-    parts: &[Part],
-) -> Value {
-    let (head, location) = (func.block_of(inst), func.location(inst));
-    let join = func.split_block(inst);
-    let (saved, stacked) = (func.add_block_before(join), func.add_block_before(join));
-    let mut b = func.at_end(head);
-    b.located(location);
-
-    let (integers, vectors) = count_registers(parts);
-    let areas = [
-        (INTEGER_OFFSET, integers as i64, 8, INTEGER_AREA_END),
-        (VECTOR_OFFSET, vectors as i64, 16, VECTOR_AREA_END),
-    ];
-    let mut fits = None;
-    for (field, count, stride, end) in areas.into_iter().filter(|area| area.1 > 0) {
-        let offset = load_field(&mut b, list, field, Type::I32);
-        let has_room = b.icmp_imm(IntCC::Ule, offset, end - count * stride);
-        fits = Some(fits.map_or(has_room, |fits| b.and(fits, has_room)));
-    }
-    b.branch(fits.expect("there is a part"), saved, stacked);
-
-    b.switch_to(saved);
-    let save_area = load_field(&mut b, list, SAVE_AREA, Type::PTR);
-    let mut places = SmallVec::<[Value; 2]>::new();
-    for part in parts {
-        let (field, _, stride, _) = areas[usize::from(is_vector_class(part.ty))];
-        let offset = load_field(&mut b, list, field, Type::I32);
-        let next = b.binary_imm(Opcode::ADD, offset, stride);
-        store_field(&mut b, list, field, next);
-        let offset = b.zext(Type::I64, offset);
-        places.push(b.ptradd(save_area, offset));
-    }
-    let address = if parts[0].offset == 0 && (parts.len() == 1 || vectors == 0) {
-        places[0]
-    } else {
-        let values: SmallVec<[Value; 2]> = parts
-            .iter()
-            .zip(places)
-            .map(|(part, place)| b.load(part.ty, place, Access::aligned(8)))
-            .collect();
-        abi::join(&mut b, param, parts, &values)
-    };
-    b.jump(join, &[address]);
-
-    b.switch_to(stacked);
-    let address = next_on_stack(&mut b, list, param);
-    b.jump(join, &[address]);
-    func.add_param(join, Type::PTR)
 }

@@ -43,10 +43,7 @@ impl Syntax for AttSyntax {
                 write_branch(w, branch.condition);
             } else if inst.opcode == MarkerOp::Jump.opcode() {
                 write_jump_unless_next(w, w.successor(0));
-            } else if inst.opcode == MarkerOp::Unreachable.opcode()
-                && func[w.block].insts.len() == 1 + usize::from(w.block == func.entry())
-            {
-                // Labels, and the function itself, must not share an address with what follows.
+            } else if w.is_empty_dead_end(inst) {
                 w.text("\tud2\n");
             }
             return Ok(());
@@ -290,30 +287,20 @@ fn write_jump_unless_next(w: &mut Writer, target: Block) {
     }
 }
 
-fn write_branch(w: &mut Writer, mut condition: Condition) {
-    let (mut taken, mut other) = (w.successor(0), w.successor(1));
-    let edges = &w.func[w.block].successors;
-    let is_other_likelier = w.next != Some(other) && edges[1].probability > edges[0].probability;
-    let is_double = matches!(condition, Condition::OrderedEqual | Condition::UnorderedOrNotEqual);
-    if if is_double {
-        condition == Condition::OrderedEqual
-    } else {
-        w.next == Some(taken) || is_other_likelier
-    } {
-        (condition, taken, other) = (condition.inverse(), other, taken);
-    }
-    if is_double && w.next == Some(taken) {
-        // The block that is fallen into may have no label, so the way there gets its own.
-        w.text("\tjp ");
-        w.label(w.block);
-        w.text("_end\n");
-        write_jump(w, "e", other);
-        w.label(w.block);
-        return w.text("_end:\n");
+fn write_branch(w: &mut Writer, condition: Condition) {
+    let (taken, other, is_inverted) = match condition {
+        // The two tests can only be joined by "or".
+        Condition::OrderedEqual => (w.successor(1), w.successor(0), true),
+        Condition::UnorderedOrNotEqual => (w.successor(0), w.successor(1), false),
+        _ => w.branch_targets(),
+    };
+    let condition = if is_inverted { condition.inverse() } else { condition };
+    if condition == Condition::UnorderedOrNotEqual {
+        write_jump(w, "p", taken);
+        if w.next == Some(taken) {
+            return write_jump(w, "e", other);
+        }
     }
     write_jump(w, condition.suffix(), taken);
-    if is_double {
-        write_jump(w, "p", taken);
-    }
     write_jump_unless_next(w, other);
 }

@@ -12,11 +12,11 @@
 //!
 //! A function that makes no calls keeps up to 128 bytes of locals below `rsp`, in the red zone.
 
-use passel_sdk::codegen::frame::Layout;
-use passel_sdk::ir::{self, Location};
-use passel_sdk::mir::generic::{Move, MoveOp, Unwind, UnwindOp};
-use passel_sdk::mir::{Address, Format, Function, Inst, Reg, SlotKind};
-use passel_sdk::plugin::{Context, Error, PassOption};
+use passel_sdk::codegen::frame::{Layout, SHRINK_WRAP, Sequence};
+use passel_sdk::ir;
+use passel_sdk::mir::generic::UnwindOp;
+use passel_sdk::mir::{Address, Function, Reg, SlotKind};
+use passel_sdk::plugin::{Context, Error};
 use passel_x86_64_opcodes::registers::{RBP, RBX, RSP};
 use passel_x86_64_opcodes::{Alu, AluOp, Compute, ComputeOp, Pop, PopOp, Push, PushOp};
 
@@ -24,17 +24,14 @@ use crate::features::Machine;
 
 const RED_ZONE: i64 = 128;
 
-pub const SHRINK_WRAP: PassOption<bool> =
-    PassOption::flag("shrink-wrap", true, "Build the frame only on the paths that need it");
-
 pub fn run(cx: &mut Context, func: &mut ir::Function) -> Result<(), Error> {
     let location = func.location;
     let func = func.machine_mut();
     crate::upper_halves::clear(func);
     let layout = Layout::new(func)?;
     let shape = Shape::new(func, &layout, Machine::of(cx.target()));
-    let prologue = shape.prologue(Sequence { func, insts: Vec::new(), location });
-    let epilogue = shape.epilogue(Sequence { func, insts: Vec::new(), location });
+    let prologue = Sequence::of(func, location, |code| shape.prologue(code));
+    let epilogue = Sequence::of(func, location, |code| shape.epilogue(code));
     let region = layout.framed_region(func, cx.option(SHRINK_WRAP) && !prologue.is_empty());
     layout.resolve_slots(func, |kind| shape.origin(kind));
     region.wrap(func, &prologue, &epilogue);
@@ -53,28 +50,8 @@ struct Shape {
     below: i64,
 }
 
-struct Sequence<'a> {
-    func: &'a mut Function,
-    insts: Vec<Inst>,
-    location: Location,
-}
-
-impl Sequence<'_> {
-    fn add(&mut self, format: impl Format) {
-        self.insts.push(self.func.build(format, self.location));
-    }
-
-    fn unwind(&mut self, op: UnwindOp, reg: Reg, offset: i64) {
-        self.add(Unwind { op, width: 0, reg, offset });
-    }
-
-    fn copy(&mut self, result: Reg, source: Reg) {
-        self.add(Move { op: MoveOp::Copy, width: 8, result, source });
-    }
-
-    fn adjust(&mut self, op: AluOp, amount: i64) {
-        self.add(Alu { op, width: 8, result: RSP, left: RSP, right: amount.into() });
-    }
+fn adjust(code: &mut Sequence, op: AluOp, amount: i64) {
+    code.add(Alu { op, width: 8, result: RSP, left: RSP, right: amount.into() });
 }
 
 impl Shape {
@@ -114,7 +91,7 @@ impl Shape {
         }
     }
 
-    fn prologue(&self, mut code: Sequence) -> Vec<Inst> {
+    fn prologue(&self, code: &mut Sequence) {
         let mut depth = 8;
         for (position, &value) in
             self.has_frame_pointer.then_some(&RBP).into_iter().chain(&self.saved).enumerate()
@@ -126,26 +103,25 @@ impl Shape {
             }
             code.unwind(UnwindOp::Saved, value, -depth);
             if self.has_frame_pointer && position == 0 {
-                code.copy(RBP, RSP);
+                code.copy(RBP, RSP, 8);
                 code.unwind(UnwindOp::FrameAddress, RBP, depth);
             }
         }
         if self.adjustment != 0 {
-            code.adjust(AluOp::Sub, self.adjustment);
+            adjust(code, AluOp::Sub, self.adjustment);
             if !self.has_frame_pointer {
                 code.unwind(UnwindOp::FrameAddress, RSP, depth + self.adjustment);
             }
         }
         if let Some(align) = self.realignment {
-            code.adjust(AluOp::And, -align);
+            adjust(code, AluOp::And, -align);
             if self.is_dynamic {
-                code.copy(RBX, RSP);
+                code.copy(RBX, RSP, 8);
             }
         }
-        code.insts
     }
 
-    fn epilogue(&self, mut code: Sequence) -> Vec<Inst> {
+    fn epilogue(&self, code: &mut Sequence) {
         let mut depth = self.pushed_bytes();
         if self.is_dynamic || self.realignment.is_some() {
             code.add(Compute {
@@ -155,7 +131,7 @@ impl Shape {
                 source: Address::based(RBP, 16 - depth).into(),
             });
         } else if self.adjustment != 0 {
-            code.adjust(AluOp::Add, self.adjustment);
+            adjust(code, AluOp::Add, self.adjustment);
             if !self.has_frame_pointer {
                 code.unwind(UnwindOp::FrameAddress, RSP, depth);
             }
@@ -167,6 +143,5 @@ impl Shape {
                 code.unwind(UnwindOp::FrameAddress, RSP, depth);
             }
         }
-        code.insts
     }
 }

@@ -1,41 +1,11 @@
 //! Which operations instruction selection takes, and what each costs in quarter cycles.
 
+use passel_sdk::codegen::support::Support::{self, Expanded, Selected};
 use passel_sdk::ir::{Opcode, Type};
 
 use crate::features::*;
 
-#[derive(Clone, Copy)]
-pub enum Support {
-    /// Instruction selection has code for it.
-    Selected(u32),
-    /// It has, but not code that an optimizer should ask for.
-    Slow,
-    /// Legalization turns it into a short sequence.
-    Expanded(u32),
-    /// Legalization needs a loop over the lanes, or a call.
-    None,
-}
-
 use Opcode as O;
-use Support::{Expanded, Selected};
-
-impl Support {
-    fn when(self, condition: bool) -> Support {
-        self.or(condition, Support::None)
-    }
-
-    fn or(self, condition: bool, otherwise: Support) -> Support {
-        if condition { self } else { otherwise }
-    }
-
-    /// The same operation as one step of an expansion that costs `extra` more.
-    fn expanded(self, times: u32, extra: u32) -> Support {
-        match self {
-            Selected(cost) | Expanded(cost) => Expanded(cost * times + extra),
-            _ => Support::None,
-        }
-    }
-}
 
 pub fn support(machine: Machine, opcode: Opcode, ty: Type, second: Type) -> Support {
     if !ty.is_vector() && !second.is_vector() {
@@ -64,11 +34,7 @@ pub fn support(machine: Machine, opcode: Opcode, ty: Type, second: Type) -> Supp
         () if opcode.is_lanewise() => vector_arithmetic(machine, opcode, ty, second),
         () => vector_movement(machine, opcode, ty, second),
     };
-    match found {
-        Selected(cost) if widest == 64 && machine.tuning().halves_512 => Selected(2 * cost),
-        Expanded(cost) if widest == 64 && machine.tuning().halves_512 => Expanded(2 * cost),
-        _ => found,
-    }
+    found.map(|cost| if widest == 64 && machine.tuning().halves_512 { 2 * cost } else { cost })
 }
 
 fn scalar(machine: Machine, opcode: Opcode, ty: Type) -> Support {
@@ -97,18 +63,8 @@ fn scalar(machine: Machine, opcode: Opcode, ty: Type) -> Support {
         O::BSWAP => Selected(2).or(ty != Type::I8, Expanded(0)),
         O::BITREVERSE => Expanded(18),
         O::ATOMIC_RMW | O::CMPXCHG => Selected(64).when(!ty.is_float()),
-        O::FENCE | O::CALL | O::ASM | O::CUSTOM => Selected(16),
-        O::PREFETCH
-        | O::ALLOCA
-        | O::STACK_SAVE
-        | O::STACK_RESTORE
-        | O::FRAME_ADDRESS
-        | O::RETURN_ADDRESS => Selected(2),
-        O::JUMP | O::BRANCH | O::INDIRECT_JUMP | O::RETURN | O::UNREACHABLE | O::TRAP => {
-            Selected(2)
-        }
         O::INDEX_UPDATE => Expanded(2),
-        _ => Support::None,
+        _ => Support::of_control(opcode),
     }
 }
 

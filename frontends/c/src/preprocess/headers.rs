@@ -14,5 +14,5 @@ macro_rules! headers {
 headers! {
     "float.h" "iso646.h" "limits.h" "stdalign.h" "stdarg.h" "stdatomic.h" "stdbool.h" "stdckdint.h" "stddef.h"
     "stdint.h" "stdnoreturn.h" "tgmath.h"
-    "emmintrin.h" "immintrin.h" "mm_malloc.h" "mmintrin.h" "x86intrin.h" "xmmintrin.h"
+    "arm_neon.h" "emmintrin.h" "immintrin.h" "mm_malloc.h" "mmintrin.h" "x86intrin.h" "xmmintrin.h"
 }

@@ -9,7 +9,9 @@ pub mod registers;
 pub use condition::Condition;
 pub use formats::*;
 
+use passel_sdk::abi_stable::std_types::RNone;
 use passel_sdk::mir::{Bank, InstructionSet, Modifier, RSlice, RStr, RegSet};
+use passel_sdk::names;
 
 /// The global offset table's entry for the symbol.
 pub const GOT: Modifier = Modifier(1);
@@ -21,10 +23,6 @@ pub const THREAD: Modifier = Modifier(3);
 pub const THREAD_OFFSET: Modifier = Modifier(4);
 /// The global offset table's entry for that distance.
 pub const GOT_THREAD_OFFSET: Modifier = Modifier(5);
-
-macro_rules! names {
-    ($($name:ident)*) => { RSlice::from_slice(const { &[$(RStr::from_str(stringify!($name))),*] }) };
-}
 
 /// Only the first 16 vector registers are used, since many instructions cannot name the others.
 /// `k0` is left out because it cannot be a write mask.
@@ -43,6 +41,7 @@ pub static INSTRUCTION_SET: InstructionSet = InstructionSet {
     frame_pointer: registers::RBP,
     base_pointer: registers::RBX,
     stack_alignment: 16,
+    pairing: RNone,
 };
 
 /// The vector registers that may hold values.

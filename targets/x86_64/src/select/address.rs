@@ -1,10 +1,10 @@
 //! Addressing modes, and the addresses of symbols.
 
 use passel_sdk::codegen::select::Selector;
-use passel_sdk::codegen::symbols::{is_near, tls_model};
-use passel_sdk::ir::{Access, Attributes, Linkage, Symbol, SymbolKind, Value, ValueDef, View};
+use passel_sdk::codegen::symbols::{is_direct, is_near, tls_model};
+use passel_sdk::ir::{Access, Attributes, Symbol, Value, ValueDef, View};
 use passel_sdk::mir::{Address, Anchor, Immediate, Operand, Reg, Source};
-use passel_sdk::target::{Relocation, TlsModel};
+use passel_sdk::target::TlsModel;
 use passel_x86_64_opcodes::registers::{CALLER_SAVED, RAX};
 use passel_x86_64_opcodes::*;
 
@@ -76,37 +76,6 @@ impl X86<'_> {
         }
     }
 
-    /// Folding a sum of two registers keeps both alive, so it pays only near the sum, and only if
-    /// nothing needs the sum itself.
-    fn is_cheap_to_repeat(&self, pointer: Value) -> bool {
-        const MAX_USERS: usize = 8;
-        let func = self.ir;
-        let is_address = |user| match func.view(user) {
-            View::Store(store) => store.value != pointer,
-            View::PtrAdd(add) => func.const_int(add.offset).is_some(),
-            _ => func.opcode(user).has_access(),
-        };
-        match func.use_count(pointer) {
-            1 => self.is_in_block(pointer) || !self.is_colder(pointer),
-            count => {
-                self.is_in_block(pointer)
-                    && (count > MAX_USERS || func.users(pointer).all(is_address))
-            }
-        }
-    }
-
-    /// Whether `next` replaces `current` round a loop. Reaching back to `current` once `next` exists
-    /// would cost a copy.
-    fn is_next_iteration(&self, next: Value, current: Value) -> bool {
-        const MAX_USES: usize = 16;
-        matches!(self.ir.def(current), ValueDef::Param(..))
-            && self
-                .ir
-                .uses(next)
-                .take(MAX_USES)
-                .any(|place| self.ir.receiver(place).is_some_and(|(_, param)| param == current))
-    }
-
     /// Adds `value * scale` to the offset, if it is a constant and fits.
     pub(super) fn absorb_offset(&self, sum: &mut Sum, value: Value, scale: u8) -> bool {
         let total = self
@@ -170,14 +139,8 @@ impl X86<'_> {
         data.has(Attributes::THREAD_LOCAL).then(|| tls_model(data, self.target.options()))
     }
 
-    /// Whether the symbol can be reached relative to the instruction pointer. In an executable the
-    /// linker copies another library's variable to where it can be.
     fn is_direct(&self, symbol: Symbol) -> bool {
-        let (data, options) = (&self.declarations[symbol], self.target.options());
-        let is_copied = options.relocation != Relocation::PIC
-            && data.kind == SymbolKind::Data
-            && data.linkage != Linkage::Weak;
-        !data.has(Attributes::THREAD_LOCAL) && (is_copied || is_near(data, options))
+        is_direct(&self.declarations[symbol], self.target.options(), true)
     }
 
     /// Puts the address of a symbol, a slot or data in a register.

@@ -1,8 +1,8 @@
 //! The constraints and register names of x86-64 inline assembly.
 
 use passel_sdk::codegen::inline_asm::{AsmSelector, Constraint};
-use passel_sdk::ir::{Type, Value, View};
-use passel_sdk::mir::{Address, Anchor, Bank, Immediate, Reg, RegClass};
+use passel_sdk::ir::{Type, Value};
+use passel_sdk::mir::{Address, Bank, Reg, RegClass};
 use passel_x86_64_opcodes::registers::{
     GENERAL_NAMES, RAX, RBX, RCX, RDI, RDX, RSI, RSP, general, xmm,
 };
@@ -41,12 +41,7 @@ pub const CONSTRAINTS: &[(&str, Constraint)] = {
 };
 
 impl<'a> AsmSelector<'a> for X86<'a> {
-    fn constraint(&self, letters: &str) -> Option<(Constraint, usize)> {
-        CONSTRAINTS
-            .iter()
-            .find(|(code, _)| letters.starts_with(code))
-            .map(|&(code, constraint)| (constraint, code.len()))
-    }
+    const CONSTRAINTS: &'static [(&'static str, Constraint)] = CONSTRAINTS;
 
     fn named_register(&self, name: &str) -> Option<Option<Reg>> {
         let name = name.trim_start_matches('%');
@@ -69,22 +64,6 @@ impl<'a> AsmSelector<'a> for X86<'a> {
 
     fn asm_address(&mut self, value: Value) -> Address {
         self.address(value)
-    }
-
-    fn asm_immediate(&mut self, value: Value) -> Option<Immediate> {
-        let func = self.ir;
-        match func.view_of(value) {
-            View::PtrAdd(add) => {
-                let (base, offset) =
-                    (self.asm_immediate(add.base)?, self.asm_immediate(add.offset)?);
-                Some(Immediate { value: base.value.wrapping_add(offset.value), ..base })
-            }
-            View::PtrToInt(cast) | View::IntToPtr(cast) => self.asm_immediate(cast.operand),
-            _ => match func.const_symbol(value) {
-                Some(symbol) => Some(Immediate { anchor: Anchor::Symbol(symbol), ..0.into() }),
-                None => self.immediate(value).or(func.const_int(value)).map(Immediate::from),
-            },
-        }
     }
 
     fn move_to_bank(&mut self, reg: Reg, ty: Type, bank: Bank) -> Reg {

@@ -1,11 +1,10 @@
 //! Calls, returns and the function's own arguments, once `lower-abi` has run.
 
 use passel_sdk::abi_stable::std_types::RSome;
-use passel_sdk::codegen::abi::Place;
+use passel_sdk::codegen::abi::{Place, is_vector_class};
 use passel_sdk::codegen::select::Selector;
 use passel_sdk::ir::operands::Call;
 use passel_sdk::ir::{Attributes, Inst, Param, ParamFlags, Type, Value, View};
-use passel_sdk::mir::generic::{Marker, MarkerOp};
 use passel_sdk::mir::{Address, Bank, Operand, Reg, RegSet, Source};
 use passel_x86_64_opcodes::registers::{
     CALLER_SAVED, INTEGER_RESULTS, R11, RAX, RCX, RDI, RSI, RSP, VECTOR_RESULTS,
@@ -14,7 +13,7 @@ use passel_x86_64_opcodes::*;
 use smallvec::SmallVec;
 
 use super::X86;
-use crate::abi::{is_vector_class, place_arguments};
+use crate::abi::place_arguments;
 
 type Operands = SmallVec<[Operand; 10]>;
 
@@ -35,29 +34,14 @@ fn result_registers(results: &[Param]) -> impl Iterator<Item = Option<Reg>> {
 
 impl X86<'_> {
     pub(super) fn receive_arguments(&mut self) {
-        let func = self.ir;
-        let (places, _) = place_arguments(&func.signature.params);
-        let params = func.params(func.entry()).iter().zip(&func.signature.params).zip(places);
-        let needed: Vec<_> = params.filter(|((value, _), _)| self.is_needed(**value)).collect();
-        let mut operands = Operands::new();
-        for &((&value, param), place) in &needed {
-            if let Place::Reg(physical) = place {
-                let reg = self.temporary(param.ty);
-                operands.push(Operand::output(reg).fixed_to(physical));
-                self.define(value, reg);
-            }
-        }
-        self.put_with(Marker { op: MarkerOp::Arguments, width: 0 }, &operands);
-        for ((&value, param), place) in needed {
-            if let Place::Stack(offset) = place {
-                let address = self.incoming().plus(offset.into());
-                let reg = if param.aggregate.is_some() {
-                    self.lea(8, address)
-                } else {
-                    self.load(param.ty, address)
-                };
-                self.define(value, reg);
-            }
+        let places = place_arguments(&self.ir.signature.params).0;
+        for (value, param, address) in self.receive_registers(&places) {
+            let reg = if param.aggregate.is_some() {
+                self.lea(8, address)
+            } else {
+                self.load(param.ty, address)
+            };
+            self.define(value, reg);
         }
         if let Some(guard) = self.guard {
             let canary = self.load(Type::I64, CANARY);

@@ -46,17 +46,6 @@ impl X86<'_> {
         }
     }
 
-    /// Repeating a comparison far from where it stands keeps its operands alive instead of its result.
-    fn is_worth_evaluating(&self, value: Value) -> bool {
-        let func = self.ir;
-        let Some(inst) = func.def_inst(value) else { return false };
-        let against_constant =
-            func.opcode(inst) == Opcode::ICMP && func.is_constant(func.operands(inst)[1]);
-        self.is_in_block(value)
-            || against_constant
-            || func.use_count(value) == 1 && !self.is_colder(value)
-    }
-
     /// Computes `value` into the flags, if its instruction is one that can be.
     pub(super) fn evaluate(&mut self, value: Value) -> Option<Condition> {
         let func = self.ir;

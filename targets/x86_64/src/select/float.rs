@@ -1,8 +1,8 @@
 //! Floating-point arithmetic, which is the same on scalars and vectors, and scalar conversions.
 
-use passel_sdk::codegen::select::Selector;
+use passel_sdk::codegen::select::{Fusion, Selector};
 use passel_sdk::ir::operands::{Binary as Pair, FloatCompare, Select};
-use passel_sdk::ir::{Flags, FloatCC, Inst, Opcode, Type, Value, View};
+use passel_sdk::ir::{FloatCC, Inst, Opcode, Type, Value, View};
 use passel_sdk::mir::{Reg, Source};
 use passel_x86_64_opcodes::*;
 
@@ -23,8 +23,8 @@ impl X86<'_> {
     pub(super) fn select_float(&mut self, inst: Inst, ty: Type) -> Option<Reg> {
         use BinaryOp::*;
         let (width, opcode) = (float_width(ty), self.ir.opcode(inst));
-        if let Some(fused) = self.contract(inst, ty) {
-            return Some(fused);
+        if let Some((fusion, mul, addend)) = self.fusion(inst).filter(|_| self.has(FMA)) {
+            return Some(self.fuse(fusion, ty, mul, addend));
         }
         Some(match self.ir.view(inst) {
             View::Fadd(add) => self.commutative_vector(by_precision(ty, AddS, AddD), width, add),
@@ -35,7 +35,7 @@ impl X86<'_> {
             View::Fdiv(div) => {
                 self.binary_of(by_precision(ty, DivS, DivD), width, div.lhs, div.rhs)
             }
-            View::Fma(fma) => self.fuse(0, ty, Pair { lhs: fma.lhs, rhs: fma.rhs }, fma.addend),
+
             View::Fneg(negate) => self.with_sign_bits(Xorps, ty, negate.operand, false),
             View::Fabs(magnitude) => self.with_sign_bits(Andps, ty, magnitude.operand, true),
             View::Copysign(pair) => {
@@ -119,29 +119,7 @@ impl X86<'_> {
         self.binary(op, width, value, mask)
     }
 
-    /// Fuses a sum or difference with a product that only it uses, where both allow that.
-    fn contract(&mut self, inst: Inst, ty: Type) -> Option<Reg> {
-        let func = self.ir;
-        let may_contract = |flags: Flags| flags.intersects(Flags::CONTRACT | Flags::FAST);
-        if !self.has(FMA) || !may_contract(func.flags(inst)) {
-            return None;
-        }
-        let product = |value| match self.sole_view(value) {
-            View::Fmul(mul) if may_contract(func.flags_of(value)) => Some(mul),
-            _ => None,
-        };
-        let (form, mul, addend) = match func.view(inst) {
-            View::Fadd(add) if let Some(mul) = product(add.rhs) => (0, mul, add.lhs),
-            View::Fadd(add) => (0, product(add.lhs)?, add.rhs),
-            View::Fsub(sub) if let Some(mul) = product(sub.rhs) => (2, mul, sub.lhs),
-            View::Fsub(sub) => (1, product(sub.lhs)?, sub.rhs),
-            _ => return None,
-        };
-        Some(self.fuse(form, ty, mul, addend))
-    }
-
-    /// `form` 0 is `product + addend`, 1 is `product - addend`, and 2 is `addend - product`.
-    fn fuse(&mut self, form: usize, ty: Type, mul: Pair, addend: Value) -> Reg {
+    fn fuse(&mut self, fusion: Fusion, ty: Type, mul: Pair, addend: Value) -> Reg {
         use TernaryOp::*;
         let (lhs, rhs) = self.commuted(mul.lhs, mul.rhs);
         let dies = |value| self.ir.use_count(value) == 1 && !self.ir.is_constant(value);
@@ -169,7 +147,7 @@ impl X86<'_> {
         let (first, second, third) = (self.reg(first), self.reg(second), self.vector_source(third));
         let result = self.temporary(ty);
         self.put(Ternary {
-            op: ops[form],
+            op: ops[fusion as usize],
             width: float_width(ty),
             result,
             first,

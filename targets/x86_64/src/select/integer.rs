@@ -327,23 +327,8 @@ impl X86<'_> {
     }
 
     /// A shift count, of which the hardware reads only as many low bits as `bits` needs.
-    pub(super) fn shift_count(&mut self, mut count: Value, bits: u32) -> Reg {
-        let needed = u128::from(bits - 1);
-        loop {
-            count = match self.ir.view_of(count) {
-                View::And(and)
-                    if self.ir.const_bits(and.rhs).is_some_and(|mask| mask & needed == needed) =>
-                {
-                    and.lhs
-                }
-                View::Zext(cast) | View::Sext(cast) | View::Trunc(cast)
-                    if self.ir.ty(cast.operand) != Type::I1 =>
-                {
-                    cast.operand
-                }
-                _ => return self.reg(count),
-            };
-        }
+    pub(super) fn shift_count(&mut self, count: Value, bits: u32) -> Reg {
+        self.reg(self.bare_count(count, bits))
     }
 
     fn select_shift(&mut self, opcode: Opcode, ty: Type, shift: Pair) -> Reg {

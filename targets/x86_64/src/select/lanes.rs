@@ -2,6 +2,7 @@
 
 use passel_sdk::codegen::inline_asm::AsmSelector;
 use passel_sdk::codegen::select::Selector;
+use passel_sdk::codegen::shuffle::byte_pattern;
 use passel_sdk::ir::operands::{InsertLane, Shuffle};
 use passel_sdk::ir::{Inst, Type, Value, View};
 use passel_sdk::mir::{Address, Bank, Reg, SlotKind, Source};
@@ -214,7 +215,7 @@ impl X86<'_> {
 
     fn select_shuffle(&mut self, ty: Type, shuffle: Shuffle) -> Reg {
         let from = self.ir.ty(shuffle.lhs);
-        let (width, size) = (vector_width(ty).max(vector_width(from)), ty.lane().bytes());
+        let width = vector_width(ty).max(vector_width(from));
         let indices = self.ir.shuffle_indices(shuffle.pattern);
         let is_single = shuffle.lhs == shuffle.rhs
             || self.ir.is_undef(shuffle.rhs)
@@ -227,13 +228,7 @@ impl X86<'_> {
             first = self.concat(from.bytes(), first, second);
             (second, boundary) = (first, from.bytes());
         }
-        let source_of = |byte: u32| {
-            let index = (*indices.get((byte / size) as usize)?)?;
-            Some(
-                (index / from.lanes() * boundary + index % from.lanes() * size + byte % size) as u8,
-            )
-        };
-        let pattern: Vec<_> = (0..width.into()).map(source_of).collect();
+        let pattern = byte_pattern(self.ir, shuffle, width.into(), boundary);
         self.shuffle_bytes(first, second, &pattern)
     }
 }

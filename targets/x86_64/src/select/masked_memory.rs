@@ -1,6 +1,7 @@
 //! Operations that touch or move only the active lanes: masked accesses, gathers, compress and expand.
 
 use passel_sdk::codegen::select::Selector;
+use passel_sdk::codegen::shuffle::packing_table;
 use passel_sdk::ir::operands::{Gather as GatherOperands, Masked, MaskedLoad};
 use passel_sdk::ir::{Inst, Opcode, Type, Value, View};
 use passel_sdk::mir::{Address, Operand, Reg, Source};
@@ -106,14 +107,7 @@ impl X86<'_> {
         let (width, lanes) = (vector_width(ty), ty.lanes() as usize);
         let per_lane = ty.lane().bytes() as usize / if width == 32 { 4 } else { 1 };
         let entry_bytes = (lanes * per_lane).max(8);
-        let mut table = vec![0; entry_bytes << lanes];
-        for (bits, entry) in table.chunks_mut(entry_bytes).enumerate() {
-            for (rank, lane) in (0..lanes).filter(|lane| bits >> lane & 1 != 0).enumerate() {
-                let (to, from) = if is_compress { (rank, lane) } else { (lane, rank) };
-                (0..per_lane)
-                    .for_each(|part| entry[to * per_lane + part] = (from * per_lane + part) as u8);
-            }
-        }
+        let table = packing_table(is_compress, lanes, per_lane, entry_bytes);
         let mut index = self.mask_bits(mask);
         if entry_bytes == 16 {
             index = self.lea(4, Address::indexed(index, index, 1));

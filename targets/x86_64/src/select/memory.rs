@@ -8,7 +8,7 @@ use passel_x86_64_opcodes::registers::{RBP, RSP};
 use passel_x86_64_opcodes::*;
 
 use super::{X86, exact_width};
-use crate::abi::is_vector_class;
+use passel_sdk::codegen::abi::is_vector_class;
 
 impl X86<'_> {
     /// Selects an instruction that changes memory or the stack pointer, if `inst` is one.

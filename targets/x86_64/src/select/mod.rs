@@ -27,7 +27,7 @@ use std::ops::{Deref, DerefMut};
 
 use passel_sdk::codegen::inline_asm::select_asm;
 use passel_sdk::codegen::select::{Selection, Selector, select_function};
-use passel_sdk::ir::{self, Access, Inst, Opcode, Type, Value, View};
+use passel_sdk::ir::{self, Access, Inst, Type, Value, View};
 use passel_sdk::mir::{Address, Anchor, Bank, Format, Operand, Reg, RegClass, Source};
 use passel_sdk::plugin::{Context, Error};
 use passel_sdk::table::Set;
@@ -143,10 +143,7 @@ impl<'a> Selector<'a> for X86<'a> {
                     .results(inst)
                     .next()
                     .and_then(|result| Some((result, self.select_value(inst, func.ty(result))?)));
-                let (result, reg) = result.ok_or_else(|| {
-                    let text = ir::text::print_inst(self.declarations, func, inst);
-                    self.error(format!("x86-64 has no code for `{text}`"))
-                })?;
+                let (result, reg) = result.ok_or_else(|| self.no_code(inst))?;
                 self.define(result, reg);
             }
         }
@@ -314,18 +311,8 @@ impl X86<'_> {
         if rank(lhs) > rank(rhs) { (rhs, lhs) } else { (lhs, rhs) }
     }
 
-    /// `x`, if `value` is a complement of it that only the root uses.
-    fn sole_not(&self, value: Value) -> Option<Value> {
-        let View::Xor(xor) = self.sole_view(value) else { return None };
-        self.ir.is_ones(xor.rhs).then_some(xor.lhs)
-    }
-
     fn pooled(&mut self, bytes: &[u8]) -> Address {
         let anchor: Anchor = self.constant(bytes, bytes.len().min(64) as u32);
         Address::anchored(anchor)
-    }
-
-    fn is(&self, value: Value, opcode: Opcode) -> bool {
-        self.ir.def_inst(value).is_some_and(|inst| self.ir.opcode(inst) == opcode)
     }
 }

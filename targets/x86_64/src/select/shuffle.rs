@@ -1,8 +1,6 @@
 //! Any rearrangement of the bytes of two registers, by the cheapest instructions that do it.
-//!
-//! A pattern has one entry for each byte of the result: the position of its source, counting through
-//! the first register and then the second, or `None` if it does not matter.
 
+use passel_sdk::codegen::shuffle::{Pattern, follows, part};
 use passel_sdk::ir::Type;
 use passel_sdk::mir::{Address, Reg, SlotKind};
 use passel_x86_64_opcodes::*;
@@ -10,15 +8,6 @@ use passel_x86_64_opcodes::*;
 use super::X86;
 use super::vector_cast::Upper;
 use crate::features::{AVX2, AVX512, SSE41, SSSE3, VBMI};
-
-type Pattern = [Option<u8>];
-
-/// Whether each entry that matters is what `expected` gives for its position.
-fn follows(pattern: &Pattern, expected: impl Fn(usize) -> usize) -> bool {
-    pattern.iter().enumerate().all(|(position, entry)| {
-        entry.is_none_or(|source| usize::from(source) == expected(position))
-    })
-}
 
 /// The same pattern over elements of `size` bytes, if it moves whole ones.
 fn coarsen(pattern: &Pattern, size: usize) -> Option<Vec<Option<u8>>> {
@@ -68,19 +57,6 @@ fn selector(choices: &Pattern) -> Option<i64> {
             })
             .sum(),
     )
-}
-
-/// The part of a pattern that one of the two registers supplies.
-fn part(pattern: &Pattern, register: usize) -> Vec<Option<u8>> {
-    let width = pattern.len() as u8;
-    pattern
-        .iter()
-        .map(|entry| {
-            entry
-                .filter(|source| usize::from(source / width) == register)
-                .map(|source| source % width)
-        })
-        .collect()
 }
 
 impl X86<'_> {

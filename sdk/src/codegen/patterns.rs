@@ -1,0 +1,176 @@
+//! Questions about the IR that every target's instruction selection asks.
+
+use super::abi::Place;
+use super::select::Selection;
+use crate::analysis::{Root, root_of};
+use crate::ir::operands::Binary;
+use crate::ir::text::print_inst;
+use crate::ir::{Access, Flags, Inst, Opcode, Param, ParamFlags, Value, ValueDef, View};
+use crate::mir::generic::{Marker, MarkerOp};
+use crate::mir::{Address, Operand, SlotKind};
+use crate::plugin::Error;
+use crate::table::Handle;
+
+/// How a fused instruction combines a product with an addend.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fusion {
+    Sum,
+    /// `product - addend`.
+    MinusAddend,
+    /// `addend - product`.
+    MinusProduct,
+}
+
+impl<'a> Selection<'a> {
+    pub fn is(&self, value: Value, opcode: Opcode) -> bool {
+        self.ir.def_inst(value).is_some_and(|inst| self.ir.opcode(inst) == opcode)
+    }
+
+    /// `x`, if `value` is a complement of it that only the root uses.
+    pub fn sole_not(&self, value: Value) -> Option<Value> {
+        let View::Xor(xor) = self.sole_view(value) else { return None };
+        self.ir.is_ones(xor.rhs).then_some(xor.lhs)
+    }
+
+    /// Folding a sum of two registers keeps both alive, so it pays only near the sum, and only if
+    /// nothing needs the sum itself.
+    pub fn is_cheap_to_repeat(&self, pointer: Value) -> bool {
+        const MAX_USERS: usize = 8;
+        let func = self.ir;
+        let is_address = |user| match func.view(user) {
+            View::Store(store) => store.value != pointer,
+            View::PtrAdd(add) => func.const_int(add.offset).is_some(),
+            _ => func.opcode(user).has_access(),
+        };
+        match func.use_count(pointer) {
+            1 => self.is_in_block(pointer) || !self.is_colder(pointer),
+            count => {
+                self.is_in_block(pointer)
+                    && (count > MAX_USERS || func.users(pointer).all(is_address))
+            }
+        }
+    }
+
+    /// Whether `next` replaces `current` round a loop. Reaching back to `current` once `next` exists
+    /// would cost a copy.
+    pub fn is_next_iteration(&self, next: Value, current: Value) -> bool {
+        const MAX_USES: usize = 16;
+        matches!(self.ir.def(current), ValueDef::Param(..))
+            && self
+                .ir
+                .uses(next)
+                .take(MAX_USES)
+                .any(|place| self.ir.receiver(place).is_some_and(|(_, param)| param == current))
+    }
+
+    /// Whether to compute a condition again at the root. Far from where it stands, that keeps its
+    /// operands alive instead of its result.
+    pub fn is_worth_evaluating(&self, value: Value) -> bool {
+        let func = self.ir;
+        let Some(inst) = func.def_inst(value) else { return false };
+        let against_constant =
+            func.opcode(inst) == Opcode::ICMP && func.is_constant(func.operands(inst)[1]);
+        self.is_in_block(value)
+            || against_constant
+            || func.use_count(value) == 1 && !self.is_colder(value)
+    }
+
+    /// What a shift count comes from, for hardware that reads only as many low bits as `bits` needs.
+    pub fn bare_count(&self, mut count: Value, bits: u32) -> Value {
+        let needed = u128::from(bits - 1);
+        loop {
+            count = match self.ir.view_of(count) {
+                View::And(and)
+                    if self.ir.const_bits(and.rhs).is_some_and(|mask| mask & needed == needed) =>
+                {
+                    and.lhs
+                }
+                View::Zext(cast) | View::Sext(cast) | View::Trunc(cast)
+                    if self.ir.ty(cast.operand).bits() > 1 =>
+                {
+                    cast.operand
+                }
+                _ => return count,
+            };
+        }
+    }
+
+    /// The product and the addend, if `inst` is an `fma`, or may fuse with a product that only it uses.
+    pub fn fusion(&self, inst: Inst) -> Option<(Fusion, Binary, Value)> {
+        let func = self.ir;
+        let may_contract = |flags: Flags| flags.intersects(Flags::CONTRACT | Flags::FAST);
+        let product = |value| match self.sole_view(value) {
+            View::Fmul(mul)
+                if may_contract(func.flags(inst)) && may_contract(func.flags_of(value)) =>
+            {
+                Some(mul)
+            }
+            _ => None,
+        };
+        Some(match func.view(inst) {
+            View::Fma(fma) => (Fusion::Sum, Binary { lhs: fma.lhs, rhs: fma.rhs }, fma.addend),
+            View::Fadd(add) if let Some(mul) = product(add.rhs) => (Fusion::Sum, mul, add.lhs),
+            View::Fadd(add) => (Fusion::Sum, product(add.lhs)?, add.rhs),
+            View::Fsub(sub) if let Some(mul) = product(sub.rhs) => {
+                (Fusion::MinusProduct, mul, sub.lhs)
+            }
+            View::Fsub(sub) => (Fusion::MinusAddend, product(sub.lhs)?, sub.rhs),
+            _ => return None,
+        })
+    }
+
+    /// Opens the function, and defines the needed parameters that are in registers. Returns the
+    /// needed ones that are on the stack, with their addresses.
+    pub fn receive_registers(&mut self, places: &[Place]) -> Vec<(Value, &'a Param, Address)> {
+        let func = self.ir;
+        let (mut operands, mut on_stack) = (Vec::new(), Vec::new());
+        for ((&value, param), &place) in
+            func.params(func.entry()).iter().zip(&func.signature.params).zip(places)
+        {
+            match place {
+                _ if !self.is_needed(value) => {}
+                Place::Reg(physical) => {
+                    let reg = self.temporary(param.ty);
+                    operands.push(Operand::output(reg).fixed_to(physical));
+                    self.define(value, reg);
+                }
+                Place::Stack(offset) => on_stack.push((
+                    value,
+                    param,
+                    Address::slot(self.out.frame.landmark(SlotKind::INCOMING)).plus(offset.into()),
+                )),
+            }
+        }
+        self.emit_with(Marker { op: MarkerOp::Arguments, width: 0 }, &operands);
+        on_stack
+    }
+
+    /// Like [`Selection::annotate`], but also records which object `pointer` is in, where that is
+    /// known, as a base within [`crate::mir::WHOLE_FUNCTION`].
+    pub fn annotate_object(&mut self, pointer: Value, mut access: Access) {
+        const SHARED: usize = 1;
+        let func = self.ir;
+        let base = match root_of(func, pointer) {
+            Root::Slot(slot) => Some(SHARED + 1 + 2 * slot.index()),
+            Root::Param(position)
+                if func.signature.params[position].flags.contains(ParamFlags::RESTRICT) =>
+            {
+                Some(SHARED + 2 + 2 * position)
+            }
+            Root::Param(_) | Root::Symbol(_) => Some(SHARED),
+            _ => None,
+        };
+        if let Some(base) = base.and_then(|base: usize| u16::try_from(base).ok()) {
+            (access.tag.scope, access.tag.base) = (crate::mir::WHOLE_FUNCTION, base);
+        }
+        self.annotate(access);
+    }
+
+    /// The error for an instruction that the target has no code for.
+    pub fn no_code(&self, inst: Inst) -> Error {
+        self.error(format!(
+            "this target has no code for `{}`",
+            print_inst(self.declarations, self.ir, inst)
+        ))
+    }
+}

@@ -1,0 +1,32 @@
+//! The physical registers, and their parts in the AAPCS64.
+
+use passel_sdk::mir::{Bank, Reg, RegSet};
+
+pub const fn x(number: usize) -> Reg {
+    Reg::physical(Bank::INTEGER, number)
+}
+
+/// The Advanced SIMD register, or the SVE register that it is the start of.
+pub const fn v(number: usize) -> Reg {
+    Reg::physical(Bank::VECTOR, number)
+}
+
+/// Points to where an aggregate result goes.
+pub const RESULT_POINTER: Reg = x(8);
+/// Holds no value, so that any instruction can build an address or an offset in it.
+pub const SCRATCH: Reg = x(16);
+pub const BASE: Reg = x(19);
+pub const FP: Reg = x(29);
+pub const LR: Reg = x(30);
+pub const SP: Reg = x(31);
+
+pub const INTEGER_ARGUMENTS: &[Reg] = &[x(0), x(1), x(2), x(3), x(4), x(5), x(6), x(7)];
+pub const VECTOR_ARGUMENTS: &[Reg] = &[v(0), v(1), v(2), v(3), v(4), v(5), v(6), v(7)];
+
+/// Of these, a callee keeps only the low 8 bytes.
+pub const HALF_SAVED: RegSet = RegSet::from_mask(Bank::VECTOR, 0xff00);
+pub const CALLEE_SAVED: RegSet = RegSet::from_mask(Bank::INTEGER, 0x1ff8_0000).union(HALF_SAVED);
+/// Only the first eight predicate registers are used, since only they can govern an instruction.
+pub const CALLER_SAVED: RegSet = RegSet::from_mask(Bank::INTEGER, 0x6_ffff)
+    .union(RegSet::from_mask(Bank::VECTOR, 0xffff_00ff))
+    .union(RegSet::from_mask(Bank::PREDICATE, 0xff));

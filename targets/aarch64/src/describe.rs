@@ -1,0 +1,140 @@
+//! Builds the description of AArch64 Linux that front ends and passes see.
+
+use passel_aarch64_opcodes::INSTRUCTION_SET;
+use passel_sdk::abi_stable::prefix_type::PrefixTypeTrait;
+use passel_sdk::abi_stable::std_types::{ROption, RString};
+use passel_sdk::codegen::linux::{self, leak};
+use passel_sdk::ir::{AtomicOp, Immediate, Opcode, Template, Type};
+use passel_sdk::target::{
+    AddressMode, CAbi, Cost, Identity, ScalarFacts, Target, TargetDescription, TargetOptions,
+    VaListKind, VectorFacts,
+};
+
+use crate::features::{DOT_PRODUCT, LSE, Machine, SVE};
+use crate::select::{CONSTRAINTS, is_offset};
+use crate::support::support;
+
+const ARCH: &str = "aarch64";
+
+pub fn configure(options: &TargetOptions) -> Result<Target, String> {
+    let triple = linux::triple(ARCH, options)?;
+    let (machine, architecture) = Machine::from_options(options)?;
+    let description = TargetDescription {
+        identity: leak(Identity {
+            triple: triple.into(),
+            arch: ARCH.into(),
+            cpu: machine.core_name().into(),
+            features: machine.feature_names().map(RString::from).collect(),
+        }),
+        options: leak(options.clone()),
+        c: leak(c_abi(options, machine)),
+        tools: leak(linux::tools(ARCH, &format!("-march={architecture}"))),
+        scalars: leak(ScalarFacts {
+            register_bits: 64,
+            register_count: 28,
+            branch_mispredict: Cost::cycles(machine.core().mispredict),
+            fast_unaligned_access: true,
+            widest_copy_bytes: 16,
+            max_inline_copies: if options.optimize_size { 4 } else { 16 },
+            aligns_register_pairs: true,
+        }),
+        vectors: leak(VectorFacts {
+            min_bits: 64,
+            max_bits: 128,
+            preferred_bits: 128,
+            scalable: machine.has(SVE),
+            register_count: 32,
+            predicate_register_count: if machine.has(SVE) { 8 } else { 0 },
+            has_extending_loads: false,
+            page_size: 4096,
+        }),
+        instruction_set: &INSTRUCTION_SET,
+        private: machine.to_private(),
+        cost_hook: cost,
+        selects_hook: selects,
+        address_hook: is_legal_address,
+    };
+    Ok(description.leak_into_prefix())
+}
+
+/// `__ARM_FEATURE_SVE` is left out, since a program that sees it includes `arm_sve.h`.
+fn c_abi(options: &TargetOptions, machine: Machine) -> CAbi {
+    let mut macros = vec![
+        ("__aarch64__", "1"),
+        ("__AARCH64EL__", "1"),
+        ("__AARCH64_CMODEL_SMALL__", "1"),
+        ("__ARM_64BIT_STATE", "1"),
+        ("__ARM_ARCH", "8"),
+        ("__ARM_ARCH_ISA_A64", "1"),
+        ("__ARM_ARCH_PROFILE", "65"),
+        ("__ARM_PCS_AAPCS64", "1"),
+        ("__ARM_FP", "14"),
+        ("__ARM_NEON", "1"),
+        ("__ARM_FEATURE_CLZ", "1"),
+        ("__ARM_FEATURE_FMA", "1"),
+        ("__ARM_FEATURE_IDIV", "1"),
+        ("__ARM_FEATURE_UNALIGNED", "1"),
+        ("__FP_FAST_FMA", "1"),
+        ("__FP_FAST_FMAF", "1"),
+    ];
+    let optional = [
+        (LSE, "__ARM_FEATURE_ATOMICS"),
+        (DOT_PRODUCT, "__ARM_FEATURE_DOTPROD"),
+        (SVE, "__PASSEL_SVE__"),
+    ];
+    macros.extend(
+        optional.into_iter().filter(|entry| machine.has(entry.0)).map(|entry| (entry.1, "1")),
+    );
+    let fields = [
+        ("__stack", Type::PTR),
+        ("__gr_top", Type::PTR),
+        ("__vr_top", Type::PTR),
+        ("__gr_offs", Type::I32),
+        ("__vr_offs", Type::I32),
+    ];
+    CAbi {
+        char_is_signed: false,
+        wchar_is_signed: false,
+        unnamed_bit_fields_align: true,
+        ..linux::lp64(
+            ARCH,
+            options,
+            linux::va_list(VaListKind::STRUCT, "__va_list", &fields),
+            &macros,
+            CONSTRAINTS,
+        )
+    }
+}
+
+extern "C" fn cost(target: Target, opcode: Opcode, ty: Type, second: Type) -> ROption<Cost> {
+    support(Machine::of(target), opcode, ty, second).cost().into()
+}
+
+extern "C" fn selects(target: Target, template: Template, ty: Type, second: Type) -> bool {
+    let has_form = match template.opcode {
+        Opcode::ATOMIC_RMW => AtomicOp::decode(template.immediate) != AtomicOp::Nand,
+        Opcode::REDUCE if ty.is_scalable() => {
+            !matches!(Opcode::decode(template.immediate), Opcode::MUL | Opcode::FMUL)
+        }
+        Opcode::REDUCE => matches!(
+            Opcode::decode(template.immediate),
+            Opcode::ADD | Opcode::SMIN | Opcode::SMAX | Opcode::UMIN | Opcode::UMAX
+        ),
+        _ => true,
+    };
+    has_form && support(Machine::of(target), template.opcode, ty, second).is_selected()
+}
+
+extern "C" fn is_legal_address(_: Target, mode: AddressMode, accessed: Type) -> bool {
+    let element = if accessed.is_scalable() { accessed.lane() } else { accessed }.bytes();
+    match (mode.has_symbol, mode.has_base, mode.scale) {
+        (true, ..) => false,
+        (_, true, 0) | (_, false, 1) => {
+            mode.offset == 0 || !accessed.is_scalable() && is_offset(mode.offset, element)
+        }
+        (_, true, scale) => {
+            mode.offset == 0 && (scale == element.into() || scale == 1 && !accessed.is_scalable())
+        }
+        _ => false,
+    }
+}

@@ -1,0 +1,404 @@
+//! Advanced SIMD arithmetic, comparisons, conversions and constants.
+
+use passel_aarch64_opcodes::immediates::Adjustment;
+use passel_aarch64_opcodes::*;
+use passel_sdk::codegen::select::{Fusion, Selector};
+use passel_sdk::ir::operands::{Binary as Pair, FloatCompare, IntCompare, Select};
+use passel_sdk::ir::{FloatCC, Inst, IntCC, Opcode, Type, Value, View};
+use passel_sdk::mir::{Address, Reg};
+
+use super::{Arm, Shape, float};
+
+/// The instruction that is the same in Advanced SIMD and, without a predicate, in SVE.
+pub fn common_op(opcode: Opcode) -> Option<BinaryOp> {
+    use BinaryOp::*;
+    Some(match opcode {
+        Opcode::ADD | Opcode::PTRADD => Vadd,
+        Opcode::SUB => Vsub,
+        Opcode::SADD_SAT => Sqadd,
+        Opcode::UADD_SAT => Uqadd,
+        Opcode::SSUB_SAT => Sqsub,
+        Opcode::USUB_SAT => Uqsub,
+        Opcode::FADD => Vfadd,
+        Opcode::FSUB => Vfsub,
+        Opcode::FMUL => Vfmul,
+        _ => return None,
+    })
+}
+
+fn neon_op(opcode: Opcode) -> Option<BinaryOp> {
+    use BinaryOp::*;
+    Some(match opcode {
+        Opcode::MUL => Vmul,
+        Opcode::SMIN => Smin,
+        Opcode::SMAX => Smax,
+        Opcode::UMIN => Umin,
+        Opcode::UMAX => Umax,
+        Opcode::UAVG => Urhadd,
+        Opcode::FDIV => Vfdiv,
+        Opcode::FMIN => Vfminnm,
+        Opcode::FMAX => Vfmaxnm,
+        _ => return common_op(opcode),
+    })
+}
+
+/// Half of a register that an instruction can widen as it reads it.
+#[derive(Clone, Copy)]
+struct Half {
+    vector: Value,
+    is_high: bool,
+    is_signed: bool,
+}
+
+impl Arm<'_> {
+    pub(super) fn select_neon(&mut self, inst: Inst, ty: Type) -> Option<Reg> {
+        use {BinaryOp::*, UnaryOp::*};
+        let (opcode, shape, operands) =
+            (self.ir.opcode(inst), Shape::of(ty), self.ir.operands(inst));
+        if let Some((fusion @ (Fusion::Sum | Fusion::MinusProduct), mul, addend)) =
+            self.fusion(inst)
+        {
+            let (kept, left, right) = (self.reg(addend), self.reg(mul.lhs), self.reg(mul.rhs));
+            return Some(self.accumulate(
+                if fusion == Fusion::Sum { AccumulateOp::Fmla } else { AccumulateOp::Fmls },
+                shape,
+                kept,
+                left,
+                right,
+            ));
+        }
+        Some(match self.ir.view(inst) {
+            View::Select(select) if !self.ir.ty(select.condition).is_vector() => {
+                self.select_whole(ty, operands)
+            }
+            View::Select(select) => self.select_lanes(shape.bits(), select),
+            View::Xor(xor) if self.ir.is_ones(xor.rhs) => {
+                self.unary_of(Vnot, shape.bits(), xor.lhs)
+            }
+            View::And(pair) | View::Or(pair) | View::Xor(pair) => {
+                self.vector_logic(opcode, shape.bits(), pair)
+            }
+            View::Sub(sub) if self.ir.is_zero(sub.lhs) => self.unary_of(Vneg, shape, sub.rhs),
+            View::Mul(mul) if let Some(product) = self.long_product(shape, mul) => product,
+            _ if let Some(op) = neon_op(opcode) => {
+                self.binary_of(op, shape, operands[0], operands[1])
+            }
+            View::Smulh(mul) | View::Umulh(mul) => {
+                let (low, high) = self.both_products(opcode == Opcode::SMULH, shape.lane, mul);
+                self.binary(Uzp2, Shape::full(shape.lane), low, high)
+            }
+            View::DotPairs(mul) => {
+                let (low, high) = self.both_products(true, shape.lane / 2, mul);
+                self.binary(Addp, shape, low, high)
+            }
+            View::SumAbsDiff(pair) => {
+                let narrow = Shape::of(self.ir.ty(pair.lhs));
+                let differences = self.binary_of(Uabd, narrow, pair.lhs, pair.rhs);
+                self.add_neighbours(differences, narrow.lane, shape.lane)
+            }
+            View::Popcount(count) => {
+                let counts = self.unary_of(Cnt, Shape::full(1), count.operand);
+                self.add_neighbours(counts, 1, shape.lane)
+            }
+            View::Shl(shift) | View::Lshr(shift) | View::Ashr(shift) => {
+                self.shift_lanes(opcode, shape, shift)
+            }
+            View::Abs(one) => self.unary_of(Vabs, shape, one.operand),
+            View::Clz(one) => self.unary_of(Vclz, shape, one.operand),
+            View::Bitreverse(one) => self.unary_of(Vrbit, shape, one.operand),
+            View::Copysign(pair) => self.with_sign(ty, pair.lhs, Some(pair.rhs), false),
+            _ if let Some(position) = float::UNARY.iter().position(|&known| known == opcode) => {
+                self.unary_of(
+                    [Vfneg, Vfabs, Vfsqrt, Vfrintm, Vfrintp, Vfrintz, Vfrintx][position],
+                    shape,
+                    operands[0],
+                )
+            }
+            View::Icmp(compare) => self.compare_lanes(compare),
+            View::Fcmp(compare) => self.compare_float_lanes(compare),
+            _ if opcode.is_cast() => self.convert_lanes(opcode, ty, operands[0]),
+            _ => return self.select_lane_move(inst, ty),
+        })
+    }
+
+    pub(super) fn unary_of(&mut self, op: UnaryOp, shape: Shape, value: Value) -> Reg {
+        let source = self.reg(value);
+        self.unary(op, shape, source)
+    }
+
+    pub(super) fn vector_logic(
+        &mut self,
+        opcode: Opcode,
+        shape: Shape,
+        Pair { lhs, rhs }: Pair,
+    ) -> Reg {
+        let complemented =
+            self.sole_not(rhs).map(|rhs| (lhs, rhs)).or_else(|| Some((rhs, self.sole_not(lhs)?)));
+        match (opcode, complemented) {
+            (Opcode::AND, Some((lhs, rhs))) => self.binary_of(BinaryOp::Vbic, shape, lhs, rhs),
+            (Opcode::OR, Some((lhs, rhs))) if shape.width != SCALABLE => {
+                self.binary_of(BinaryOp::Vorn, shape, lhs, rhs)
+            }
+            (Opcode::AND, _) => self.binary_of(BinaryOp::Vand, shape, lhs, rhs),
+            (Opcode::OR, _) => self.binary_of(BinaryOp::Vorr, shape, lhs, rhs),
+            _ => self.binary_of(BinaryOp::Veor, shape, lhs, rhs),
+        }
+    }
+
+    /// Of the three instructions, uses the one that overwrites an operand that nothing else needs.
+    fn select_lanes(
+        &mut self,
+        shape: Shape,
+        Select { condition, if_true, if_false }: Select,
+    ) -> Reg {
+        let dies = |value| self.ir.use_count(value) == 1 && !self.ir.is_constant(value);
+        let (op, operands) = match () {
+            () if self.ir.is_zero(if_false) => {
+                return self.binary_of(BinaryOp::Vand, shape, if_true, condition);
+            }
+            () if self.ir.is_zero(if_true) => {
+                return self.binary_of(BinaryOp::Vbic, shape, if_false, condition);
+            }
+            () if dies(condition) => (AccumulateOp::Bsl, [condition, if_true, if_false]),
+            () if dies(if_true) => (AccumulateOp::Bif, [if_true, if_false, condition]),
+            () => (AccumulateOp::Bit, [if_false, if_true, condition]),
+        };
+        let [kept, left, right] = operands.map(|value| self.reg(value));
+        self.accumulate(op, shape, kept, left, right)
+    }
+
+    fn add_neighbours(&mut self, value: Reg, from: i64, to: i64) -> Reg {
+        (from.ilog2()..to.ilog2()).fold(value, |sums, log2_lane| {
+            self.unary(UnaryOp::Uaddlp, Shape::full(1 << log2_lane), sums)
+        })
+    }
+
+    /// The double-width products of the low and of the high lanes.
+    fn both_products(&mut self, is_signed: bool, lane: i64, mul: Pair) -> (Reg, Reg) {
+        use BinaryOp::*;
+        (if is_signed { [Smull, Smull2] } else { [Umull, Umull2] })
+            .map(|op| self.binary_of(op, Shape::full(lane), mul.lhs, mul.rhs))
+            .into()
+    }
+
+    fn half(&self, vector: Value, is_signed: bool) -> Half {
+        match self.ir.view_of(vector) {
+            View::ExtractPart(part)
+                if self.ir.ty(part.operand).bytes() == 16 && self.ir.ty(vector).bytes() == 8 =>
+            {
+                Half { vector: part.operand, is_high: part.number == 1, is_signed }
+            }
+            _ => Half { vector, is_high: false, is_signed },
+        }
+    }
+
+    /// What `value` extends to twice its lane size, if it does.
+    fn doubled(&self, value: Value) -> Option<Half> {
+        let (View::Zext(cast) | View::Sext(cast)) = self.ir.view_of(value) else { return None };
+        let from = self.ir.ty(cast.operand);
+        (self.is_in_block(value) && from.is_int() && 2 * from.bits() == self.ir.ty(value).bits())
+            .then(|| self.half(cast.operand, self.is(value, Opcode::SEXT)))
+    }
+
+    fn long_product(&mut self, shape: Shape, mul: Pair) -> Option<Reg> {
+        use BinaryOp::*;
+        let (left, right) = (self.doubled(mul.lhs)?, self.doubled(mul.rhs)?);
+        let op = [[Umull, Umull2], [Smull, Smull2]][usize::from(left.is_signed)]
+            [usize::from(left.is_high)];
+        ((left.is_signed, left.is_high) == (right.is_signed, right.is_high))
+            .then(|| self.binary_of(op, Shape::full(shape.lane / 2), left.vector, right.vector))
+    }
+
+    /// Widens lanes of `lane` bytes, and shifts them left.
+    fn widen(
+        &mut self,
+        source: Reg,
+        Half { is_high, is_signed, .. }: Half,
+        lane: i64,
+        shift: i64,
+    ) -> Reg {
+        use BinaryOp::*;
+        // Interleaving with zero runs on more pipes, and in a loop the zero is free.
+        if shift == 0 && !is_signed && self.is_in_loop() {
+            let zero = self.vector_constant(&[0; 16]);
+            return self.binary(if is_high { Zip2 } else { Zip1 }, Shape::full(lane), source, zero);
+        }
+        let ops = if shift == 8 * lane {
+            [Shll, Shll2]
+        } else if is_signed {
+            [Sshll, Sshll2]
+        } else {
+            [Ushll, Ushll2]
+        };
+        self.binary(ops[usize::from(is_high)], Shape::full(lane), source, shift)
+    }
+
+    fn shift_lanes(&mut self, opcode: Opcode, shape: Shape, shift: Pair) -> Reg {
+        use BinaryOp::*;
+        let count = self.ir.const_bits(shift.rhs).map(|count| count as i64 & (8 * shape.lane - 1));
+        if let (Opcode::SHL, Some(count), Some(half)) =
+            (opcode, count.filter(|&count| count <= 4 * shape.lane), self.doubled(shift.lhs))
+        {
+            let source = self.reg(half.vector);
+            return self.widen(source, half, shape.lane / 2, count);
+        }
+        let value = self.reg(shift.lhs);
+        match (opcode, count) {
+            (Opcode::SHL, Some(count)) | (_, Some(count @ 0)) => {
+                self.binary(Shl, shape, value, count)
+            }
+            (_, Some(count)) => {
+                self.binary(if opcode == Opcode::LSHR { Ushr } else { Sshr }, shape, value, count)
+            }
+            (_, None) => {
+                let counts = if opcode == Opcode::SHL {
+                    self.reg(shift.rhs)
+                } else {
+                    self.unary_of(UnaryOp::Vneg, shape, shift.rhs)
+                };
+                self.binary(if opcode == Opcode::ASHR { Sshl } else { Ushl }, shape, value, counts)
+            }
+        }
+    }
+
+    fn compare_lanes(&mut self, IntCompare { cc, lhs, rhs }: IntCompare) -> Reg {
+        use {BinaryOp::*, IntCC::*};
+        let shape = Shape::of(self.ir.ty(lhs));
+        let against_zero = [(Eq, Cmeq), (Slt, Cmlt), (Sle, Cmle), (Sgt, Cmgt), (Sge, Cmge)]
+            .into_iter()
+            .find(|entry| entry.0 == cc);
+        match (cc, self.ir.is_zero(rhs), self.sole_view(lhs)) {
+            (Ne, true, View::And(and)) => self.binary_of(Cmtst, shape, and.lhs, and.rhs),
+            (Ne, true, _) => self.binary_of(Cmtst, shape, lhs, lhs),
+            (_, true, _) if let Some((_, op)) = against_zero => {
+                let value = self.reg(lhs);
+                self.binary(op, shape, value, 0)
+            }
+            (Ne, ..) => {
+                let equal = self.binary_of(Cmeq, shape, lhs, rhs);
+                self.unary(UnaryOp::Vnot, shape.bits(), equal)
+            }
+            (Slt | Sle | Ult | Ule, ..) => self.compare_lanes_by(cc.swapped(), shape, rhs, lhs),
+            _ => self.compare_lanes_by(cc, shape, lhs, rhs),
+        }
+    }
+
+    fn compare_lanes_by(&mut self, cc: IntCC, shape: Shape, lhs: Value, rhs: Value) -> Reg {
+        let op = match cc {
+            IntCC::Sgt => BinaryOp::Cmgt,
+            IntCC::Sge => BinaryOp::Cmge,
+            IntCC::Ugt => BinaryOp::Cmhi,
+            IntCC::Uge => BinaryOp::Cmhs,
+            _ => BinaryOp::Cmeq,
+        };
+        self.binary_of(op, shape, lhs, rhs)
+    }
+
+    fn compare_float_lanes(
+        &mut self,
+        compare @ FloatCompare { cc, lhs, rhs }: FloatCompare,
+    ) -> Reg {
+        use {BinaryOp::*, FloatCC::*};
+        let shape = Shape::of(self.ir.ty(lhs));
+        match cc {
+            Oeq => self.binary_of(Fcmeq, shape, lhs, rhs),
+            Ogt | Oge => self.binary_of(if cc == Ogt { Fcmgt } else { Fcmge }, shape, lhs, rhs),
+            Olt | Ole => self.binary_of(if cc == Olt { Fcmgt } else { Fcmge }, shape, rhs, lhs),
+            One | Ord => {
+                let [less, rest] = [Olt, if cc == One { Ogt } else { Oge }]
+                    .map(|cc| self.compare_float_lanes(FloatCompare { cc, ..compare }));
+                self.binary(Vorr, shape.bits(), less, rest)
+            }
+            _ => {
+                let opposite =
+                    self.compare_float_lanes(FloatCompare { cc: cc.inverse(), ..compare });
+                self.unary(UnaryOp::Vnot, shape.bits(), opposite)
+            }
+        }
+    }
+
+    /// Every conversion is a widening, then one between equal sizes, then a narrowing.
+    fn convert_lanes(&mut self, opcode: Opcode, ty: Type, operand: Value) -> Reg {
+        use UnaryOp::*;
+        let from = self.ir.ty(operand);
+        let (mut lane, last) = (Shape::of(from).lane, Shape::of(ty).lane);
+        let is_signed = !matches!(opcode, Opcode::ZEXT | Opcode::UITOFP);
+        let mut half = if lane < last {
+            self.half(operand, is_signed)
+        } else {
+            Half { vector: operand, is_high: false, is_signed }
+        };
+        let mut value = self.reg(half.vector);
+        while lane < last {
+            value = if from.is_float() {
+                self.unary(if half.is_high { Fcvtl2 } else { Fcvtl }, Shape::full(lane), value)
+            } else {
+                self.widen(value, half, lane, 0)
+            };
+            (lane, half.is_high) = (2 * lane, false);
+        }
+        let conversions = [
+            (Opcode::SITOFP, Scvtf),
+            (Opcode::UITOFP, Ucvtf),
+            (Opcode::FPTOSI, Fcvtzs),
+            (Opcode::FPTOUI, Fcvtzu),
+        ];
+        if let Some((_, op)) = conversions.into_iter().find(|entry| entry.0 == opcode) {
+            value = self.unary(op, Shape::of(ty.with_lane(Type::int(8 * lane as u32))), value);
+        }
+        while lane > last {
+            lane /= 2;
+            value = self.unary(
+                if ty.is_float() { Fcvtn } else { Xtn },
+                Shape { width: 8, lane },
+                value,
+            );
+        }
+        value
+    }
+
+    /// A register that starts with `bytes`: by `movi` or `mvni` if they repeat simply.
+    pub(super) fn vector_constant(&mut self, bytes: &[u8]) -> Reg {
+        let (width, all) = (if bytes.len() > 8 { 16 } else { 8 }, bytes.repeat(16 / bytes.len()));
+        let Some((op, lane, number, adjustment)) = simple_pattern(&all) else {
+            let anchor = self.constant(bytes, bytes.len() as u32);
+            let ty = if bytes.len() > 8 { Type::F128 } else { Type::F64 };
+            return self.load_as(LoadOp::Ldr, bytes.len() as u8, ty, Address::anchored(anchor));
+        };
+        let result = self.vector_reg(width);
+        self.emit(Splat { op, width: 16, result, number, adjustment, lane });
+        result
+    }
+}
+
+/// The instruction, lane size, number and shift that make these 16 bytes, if there are any.
+fn simple_pattern(bytes: &[u8]) -> Option<(SplatOp, i64, i64, Option<i64>)> {
+    let repeated = |size: usize| {
+        bytes
+            .chunks(size)
+            .all(|chunk| chunk == &bytes[..size])
+            .then(|| bytes[..size].iter().rev().fold(0, |bits, &byte| bits << 8 | i64::from(byte)))
+    };
+    if let Some(bits) = repeated(8).filter(|_| bytes.iter().all(|byte| matches!(byte, 0 | 0xff))) {
+        return Some((SplatOp::Movi, 8, bits, None));
+    }
+    if let Some(byte) = repeated(1) {
+        return Some((SplatOp::Movi, 1, byte, None));
+    }
+    [2, 4].into_iter().find_map(|size| {
+        let bits = repeated(size)?;
+        let forms = [(SplatOp::Movi, bits), (SplatOp::Mvni, bits ^ ((1 << (8 * size)) - 1))];
+        forms
+            .into_iter()
+            .flat_map(|form| (0..8 * size as i64).step_by(8).map(move |shift| (form, shift)))
+            .find_map(|((op, bits), shift)| {
+                let (byte, ones) = (bits >> shift & 0xff, (1 << shift) - 1);
+                let adjustment = match bits - (byte << shift) {
+                    0 => Adjustment::Lsl,
+                    rest if rest == ones && size == 4 && shift < 24 => Adjustment::Msl,
+                    _ => return None,
+                };
+                Some((op, size as i64, byte, adjustment.by(shift)))
+            })
+    })
+}
