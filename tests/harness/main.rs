@@ -4,11 +4,12 @@
 mod filetests;
 mod programs;
 mod support;
+mod targets;
 
 use libtest_mimic::Arguments;
 
 fn main() {
     let arguments = Arguments::from_args();
-    let trials = [filetests::trials(), programs::trials()];
+    let trials = [filetests::trials(), programs::trials(), targets::trials()];
     libtest_mimic::run(&arguments, trials.into_iter().flatten().collect()).exit();
 }

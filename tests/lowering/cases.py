@@ -18,24 +18,36 @@ def unsigned(lane: str) -> str:
 class Case:
     """A function of the pointers `out` (v0), `a` (v1), `b` (v2) and `m` (v3), as it is built."""
 
-    def __init__(self, chance: random.Random, name: str) -> None:
-        self.chance, self.name = chance, name
+    def __init__(self, chance: random.Random, name: str, vscale: int) -> None:
+        """With a `vscale`, vectors are scalable, and the program must run with that length."""
+        self.chance, self.name, self.vscale = chance, name, vscale
         self.lines: list[str] = []
         self.title, self.body, self.lane, self.kind, self.lanes = "", "", "i8", "i", 0
 
-    def start(self, title: str, lanes_from: list[str], scalar: bool = False) -> None:
-        """Chooses the lane type and the lane count, which is 0 for a scalar."""
+    def start(self, title: str, lanes_from: list[str], scalar: bool = False, most: int = 16) -> None:
+        """Chooses the lane type and the lane count, which is 0 for a scalar.
+
+        A scalable vector has at most `most` lanes in each 16 bytes.
+        """
         is_scalar = scalar and self.chance.random() < 0.25
         wide = ["i128"] if is_scalar and "i64" in lanes_from else []
         self.lane = self.chance.choice(lanes_from + wide)
         counts = [n for n in (1, 2, 4, 4, 8, 8, 16, 16, 32, 32, 64, 128) if n * bits(self.lane) <= 2048]
+        if self.vscale:
+            counts = [n * self.vscale for n in (2, 4, 8, 16) if n <= most and n * bits(self.lane) <= 128]
         self.lanes = 0 if is_scalar else self.chance.choice(counts)
         self.kind = "f" if self.lane in FLOATS else "i"
         self.title = f"{title} {self.type()}"
 
     def type(self, lane: str = "", lanes: int = 0) -> str:
         lane, lanes = lane or self.lane, lanes or self.lanes
-        return f"<{lanes} x {lane}>" if lanes else lane
+        count = f"vscale x {lanes // self.vscale}" if self.vscale else lanes
+        return f"<{count} x {lane}>" if lanes else lane
+
+    def another_lane(self, lanes: list[str]) -> str:
+        """A lane type to go beside this case's own. A scalable vector must fit one register."""
+        room = 128 * self.vscale // self.lanes if self.vscale and self.lanes else 128
+        return self.chance.choice([lane for lane in lanes if bits(lane) <= room])
 
     def value(self, ty: str, text: str) -> str:
         name = f"v{len(self.lines) + 10}"
@@ -65,10 +77,10 @@ class Case:
         if form == 0 and self.lanes:
             count = self.value("i16", f"and {self.value('i16', 'load v3')}, {2 * self.lanes - 1}")
             return self.value(ty, f"mask_prefix {count}"), f"(i < (*(u16 *)m & {2 * self.lanes - 1}))"
-        if form == 1 and 0 < self.lanes <= 64:
+        if form == 1 and 0 < self.lanes <= 64 and not self.vscale:
             return self.value(ty, f"mask_from_bits {self.value('i64', 'load v3')}"), "(*(u64 *)m >> i & 1)"
         if form < 5:
-            lane = self.chance.choice(INTEGERS + [f"i{min(bits(self.lane), 64)}"] * 4)
+            lane = self.another_lane(INTEGERS + [f"i{min(bits(self.lane), 64)}"] * 4)
             cc, constant, test = self.chance.choice(
                 [("slt", 0, "< 0"), ("sge", 0, ">= 0"), ("ugt", 2 ** (bits(lane) - 1) - 1, "< 0")]
             )
@@ -156,7 +168,7 @@ def shift(case: Case) -> None:
 
 def division(case: Case) -> None:
     op, text = pick(case, {"udiv": "X / Y", "urem": "X % Y", "sdiv": "(S)X / Y", "srem": "(S)X % Y"})
-    case.start(op, INTEGERS, scalar=True)
+    case.start(op, INTEGERS[2:] if case.vscale else INTEGERS, scalar=True)
     small = case.value(case.type(), f"and {case.load('v2')}, 127")
     divisor = case.value(case.type(), f"or {small}, 1")
     result = case.value(case.type(), f"{op} {case.load('v1')}, {divisor}")
@@ -204,7 +216,7 @@ def float_arithmetic(case: Case) -> None:
 
 def use_mask(case: Case, mask: str, text: str) -> None:
     """Observes a mask in one of the ways that there are."""
-    lane, form = case.chance.choice(INTEGERS), case.chance.randrange(9 if case.lanes else 3)
+    lane, form = case.another_lane(INTEGERS), case.chance.randrange(9 if case.lanes else 3)
     if form == 0:
         chosen = case.value(case.type(), f"select {mask}, {case.load('v1')}, {case.load('v2')}")
         case.finish(chosen, "U", f"{text} ? a[i] : b[i]")
@@ -217,7 +229,7 @@ def use_mask(case: Case, mask: str, text: str) -> None:
     else:
         queries = {"mask_any": f"n |= {text}", "mask_all": f"n = (n || !i) && {text}", "mask_count": f"n += {text}",
                    "mask_first": f"n += n == i && !{text}"}  # fmt: skip
-        if case.lanes <= 64:
+        if case.lanes <= 64 and not case.vscale:
             queries["mask_bits"] = f"n |= (u64){text} << i"
         op, step = pick(case, queries)
         is_test = op in ("mask_any", "mask_all")
@@ -249,9 +261,9 @@ def mask_logic(case: Case) -> None:
 
 
 def conversion(case: Case) -> None:
-    case.start("convert", INTEGERS + FLOATS, scalar=True)
+    case.start("convert", INTEGERS + FLOATS, scalar=True, most=8)
     wide = [] if case.lanes else ["i128"]
-    to = case.chance.choice([lane for lane in INTEGERS + FLOATS + wide if lane != case.lane])
+    to = case.another_lane([lane for lane in INTEGERS + FLOATS + wide if lane != case.lane])
     source, text, is_signed = case.load("v1"), "a[i]", case.chance.randrange(2)
     if case.lane in FLOATS and to in FLOATS:
         op = "fpext" if to == "f64" else "fptrunc"
@@ -294,7 +306,7 @@ def shuffle(case: Case) -> None:
 
 def lane_movement(case: Case) -> None:
     case.start("lanes", INTEGERS + FLOATS)
-    ty, lanes, vector, form = case.type(), case.lanes, case.load("v1"), case.chance.randrange(5)
+    ty, lanes, vector, form = case.type(), case.lanes, case.load("v1"), case.chance.randrange(3 if case.vscale else 5)
     position = case.chance.randrange(lanes)
     lane, text = f"i32 {position}", str(position)
     if case.chance.randrange(3) == 0:
@@ -317,7 +329,7 @@ def lane_movement(case: Case) -> None:
 
 
 def reduction(case: Case) -> None:
-    op = case.chance.choice(["add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax"])
+    op = case.chance.choice(["add", "and", "or", "xor", "smin", "smax", "umin", "umax"] + ["mul"] * (not case.vscale))
     case.start(f"reduce.{op}", INTEGERS)
     case.each(f"t = i ? ({ARITHMETIC[op].replace('X', 't').replace('Y', 'a[i]')}) : a[0]")
     case.finish(case.value(case.lane, f"reduce.{op} {case.load('v1')}"), "U", "t", 1)
@@ -343,7 +355,7 @@ def table_lookup(case: Case) -> None:
 
 def masked_access(case: Case) -> None:
     op = case.chance.choice(["masked_load", "expand_load", "masked_store", "compress_store", "compress", "expand"])
-    case.start(op, INTEGERS + FLOATS, scalar="_" in op)
+    case.start(op, INTEGERS + FLOATS, scalar="_" in op, most=16 if op.startswith("masked") else 4)
     mask, text = case.mask(1)
     element = "a[i]" if op.startswith("masked") else "a[n++]"
     if op.endswith("load"):
@@ -360,8 +372,8 @@ def masked_access(case: Case) -> None:
 
 
 def indexed_access(case: Case) -> None:
-    case.start("indexed", INTEGERS + FLOATS)
-    lane, size = case.chance.choice(INTEGERS), bits(case.lane) // 8
+    case.start("indexed", INTEGERS + FLOATS, most=4)
+    lane, size = case.another_lane(INTEGERS), bits(case.lane) // 8
     mask, text = case.chance.choice([case.mask(1), (f"{case.type('i1')} 1", "1")])
     indices, index = case.value(case.type(lane), f"and {case.load('v2', lane)}, 63"), f"(({lane} *)b)[i] & 63"
     if case.chance.randrange(3):
@@ -372,6 +384,7 @@ def indexed_access(case: Case) -> None:
         case.each(f"if ({text}) r[{index}] = a[i]")
 
 
+FIXED_ONLY = (overflow, shuffle, neighbour_sums, table_lookup)
 KINDS: list[Callable[[Case], None]] = [
     arithmetic, arithmetic, high_product, shift, division, overflow, bit_counting, float_arithmetic,
     integer_comparison, integer_comparison, float_comparison, mask_logic, mask_logic, conversion, conversion,

@@ -266,6 +266,17 @@ impl Legalizer {
         })
     }
 
+    /// Whether to pack a wide mask into narrower lanes before asking for its bits.
+    fn prefers_packing(&self, mask: Type) -> bool {
+        let register = mask.with_lanes(self.target.vectors().max_bits / mask.lane_bits().max(8));
+        let [pack, ask] = [Opcode::MASK_CAST, Opcode::MASK_BITS]
+            .map(|opcode| self.target.cost(opcode, register, register));
+        mask.lane_bits() > 8
+            && (mask.lane() == Type::M16
+                || mask.lanes() >= 4 * register.lanes()
+                || pack.map(|pack| pack * 2) < ask)
+    }
+
     /// The operations between masks and numbers.
     fn split_mask_query(&self, b: &mut Builder, inst: Inst, ty: Type) -> Option<Outcome> {
         let (opcode, operand) = (b.opcode(inst), *b.operands(inst).first()?);
@@ -282,9 +293,10 @@ impl Legalizer {
                 );
                 b.value(opcode, &[merged], ty)
             }
-            Opcode::MASK_BITS if mask_type.lane() == Type::M16 => {
-                let bytes = b.mask_cast(mask_type.with_lane(Type::M8), operand);
-                b.mask_bits(ty, bytes)
+            Opcode::MASK_BITS if self.prefers_packing(mask_type) => {
+                let bits = (self.target.vectors().max_bits / mask_type.lanes()).max(8);
+                let packed = b.mask_cast(mask_type.with_lane(Type::wide_mask(bits)), operand);
+                b.mask_bits(ty, packed)
             }
             Opcode::MASK_BITS => {
                 let [low, high] =

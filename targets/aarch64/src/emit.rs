@@ -29,6 +29,7 @@ impl Syntax for ArmSyntax {
             let template = match (copy.result.bank(), copy.width) {
                 (Bank::INTEGER, _) => "mov %x0,%x1",
                 (Bank::VECTOR, ..=8) => "fmov %d0,%d1",
+                (Bank::VECTOR, SCALABLE) => "mov %D0,%D1",
                 _ => "mov %B0,%B1",
             };
             return w.expand(self, inst, template, 0);
@@ -143,6 +144,7 @@ impl Syntax for ArmSyntax {
                 ('G' | 'K', _) => write_scalar(w, reg, lane as u8),
                 ('V', _) => write_vector(w, reg, width, lane),
                 ('B', _) => write_vector(w, reg, width, 1),
+                ('D', _) => write_vector(w, reg, width, 8),
                 ('Q', _) => write_vector(w, reg, width, lane / 4),
                 ('W', _) => write_vector(w, reg, width.max(16), 2 * lane),
                 ('N', _) => write_vector(w, reg, 8, lane),

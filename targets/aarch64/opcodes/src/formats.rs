@@ -10,7 +10,7 @@
 //! | `%E2` | the operand, and the adjustment in the next one |
 //! | `%V1` | a vector or predicate register, in lanes of the instruction's last listed operand |
 //! | `%W1`, `%N1`, `%F1` | the same with twice the lane size; in 8 bytes; in 16 bytes |
-//! | `%Q1`, `%B1` | the same with a quarter of the lane size; in bytes |
+//! | `%Q1`, `%B1`, `%D1` | the same with a quarter of the lane size; in bytes; in 8-byte lanes |
 //! | `%L1`, `%K1` | a vector register with only its lane size; a scalar of the lane size |
 //! | `%G1` | a general register that suits the lane size |
 //! | `%C3`, `%T1` | a condition's name; the size letter of an SVE access, from that operand |
@@ -73,7 +73,7 @@ passel_sdk::machine_instructions! {
         if_true: Source = PLAIN.or_immediate(0, 0),
         if_false: Source = PLAIN.or_immediate(0, 0),
         condition: Condition = CONDITION,
-    } { Csel "csel", Csinc "csinc", Csinv "csinv", Csneg "csneg", Fcsel "fcsel" }
+    } { Cset "cset" = "%m %0,%C3", Csel "csel", Csinc "csinc", Csinv "csinv", Csneg "csneg", Fcsel "fcsel" }
 
     /// Three sources: a product and an addend.
     format Fused(FusedOp) [] "%m %0,%1,%2,%R3" {

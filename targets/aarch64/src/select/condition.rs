@@ -224,7 +224,7 @@ impl Arm<'_> {
     }
 
     pub(super) fn set(&mut self, condition: Condition) -> Reg {
-        self.choose(ChooseOp::Csinc, 4, 0.into(), 0.into(), condition.inverse())
+        self.choose(ChooseOp::Cset, 4, 0.into(), 0.into(), condition)
     }
 
     /// A constant as the register that it is compared with would hold it, taken as signed.

@@ -331,6 +331,9 @@ impl Arm<'_> {
             _ => ([Madd, Msub], mul.lhs, mul.rhs),
         };
         let (left, right) = (self.reg(lhs), self.reg(rhs));
+        if ops[0] == Madd && !is_difference && addend.number().is_some() {
+            return self.arithmetic(ArithmeticOp::Mul, width, left, right);
+        }
         self.fused(ops[usize::from(is_difference)], width, left, right, addend)
     }
 

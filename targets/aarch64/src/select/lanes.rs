@@ -10,6 +10,9 @@ use passel_sdk::mir::{Address, Bank, Reg, RegClass, SlotKind};
 use super::neon::common_op;
 use super::{Arm, Shape};
 
+/// Gives the source of a result lane, from that lane and how many there are.
+type SourceLane = fn(usize, usize) -> usize;
+
 const BYTES: Shape = Shape::full(1);
 
 impl Arm<'_> {
@@ -45,6 +48,14 @@ impl Arm<'_> {
                 )
             }
             View::Concat(pair) => self.concat(ty, pair),
+            View::Shuffle(shuffle)
+                if ty.lanes() == 2 * func.ty(shuffle.lhs).lanes()
+                    && (0..)
+                        .zip(func.shuffle_indices(shuffle.pattern))
+                        .all(|(lane, index)| index == Some(lane)) =>
+            {
+                self.concat(ty, Pair { lhs: shuffle.lhs, rhs: shuffle.rhs })
+            }
             View::Shuffle(shuffle) => {
                 let pattern = byte_pattern(func, shuffle, 16, 16);
                 let is_second_used = pattern.iter().flatten().any(|&source| source >= 16);
@@ -184,8 +195,7 @@ impl Arm<'_> {
                 return self.unary(op, Shape::full(size as i64), first);
             }
         }
-        // Each gives the source lane of a result lane, given that lane and how many there are.
-        let merges: [(BinaryOp, fn(usize, usize) -> usize); 6] = [
+        let merges: [(BinaryOp, SourceLane); 6] = [
             (Zip1, |lane, count| lane / 2 + lane % 2 * count),
             (Zip2, |lane, count| (lane + count) / 2 + lane % 2 * count),
             (Uzp1, |lane, _| 2 * lane),
