@@ -1,0 +1,48 @@
+// Conversions, widening shifts and concatenation each take the one instruction that does them.
+// run: passel cc --target=aarch64-linux-gnu -O3 --verify-each --reparse-each -S %s -o -
+#include <arm_neon.h>
+#define FOR(n) for (int i = 0; i < n; i++)
+
+// check: zero_half:
+// check: add v0.8b,v0.8b,v1.8b
+// nextln: ret
+uint8x16_t zero_half(uint8x8_t a, uint8x8_t b) { return vcombine_u8(vadd_u8(a, b), vdup_n_u8(0)); }
+
+// check: same_size:
+// check: ldr q0
+// nextln: ucvtf v0.2d,v0.2d
+// nextln: str q0
+void same_size(double *restrict d, unsigned long *restrict s) { FOR(2) d[i] = s[i]; }
+
+// check: widen_float:
+// check: ldr d0
+// nextln: fcvtl v0.2d,v0.2s
+void widen_float(double *restrict d, float *restrict s) { FOR(2) d[i] = s[i]; }
+
+// check: narrow_float:
+// check: fcvtn v0.2s,v0.2d
+// check: fcvtzs v0.2s,v0.2s
+// nextln: shl v0.2s,v0.2s,5
+void narrow_float(int *restrict d, float *restrict f, double *restrict s) { FOR(2) f[i] = s[i], d[i] = (int)f[i] << 5; }
+
+// check: widen_and_shift:
+// check: ushll v0.2d,v0.2s,9
+void widen_and_shift(unsigned long *restrict d, unsigned *restrict s) { FOR(2) d[i] = (unsigned long)s[i] << 9; }
+
+// check: shift_by_width:
+// check: shll v0.4s,v0.4h,16
+void shift_by_width(unsigned *restrict d, short *restrict s) { FOR(4) d[i] = (unsigned)s[i] << 16; }
+
+// check: zero_extend:
+// check: zip1
+// nextln: zip2
+void zero_extend(uint16_t *restrict d, uint8_t *restrict s) { FOR(960) d[i] = s[i]; }
+
+// check: find:
+// check: umaxp
+// nextln: fmov
+// nextln: cb
+int find(int *a, int n, int x) {
+    FOR(n) if (a[i] == x) return i;
+    return -1;
+}
