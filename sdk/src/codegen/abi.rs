@@ -48,6 +48,11 @@ pub trait Convention: Clone {
     /// `is_named` is false for what matches a `...`.
     fn parameter(&mut self, param: &Param, is_named: bool) -> Passing;
 
+    /// The alignment of a parameter's copy on the stack.
+    fn stack_alignment(param: &Param) -> u32 {
+        extent(param).1
+    }
+
     /// The registers that the last parameter passed over. Each gets an unused parameter of this type.
     fn take_padding(&mut self) -> SmallVec<[Type; 2]> {
         SmallVec::new()
@@ -117,7 +122,7 @@ impl Plan {
         let mut named = new.params.len();
         for (((at, param), passing), padding) in listed().zip(&params).zip(&paddings) {
             new.params.extend(padding.iter().copied().map(Param::new));
-            let (size, align) = extent(param);
+            let (size, align) = (extent(param).0, C::stack_alignment(param));
             match passing {
                 Passing::Direct => new.params.push(param.clone()),
                 Passing::Parts(parts) => {

@@ -61,6 +61,8 @@ flag_set! {
         RESTRICT = 2, "restrict";
         /// Points to where the aggregate result goes. Nothing else reaches that memory in the call.
         RESULT = 3, "result";
+        /// The aggregate's own attribute aligns it more than any member needs, which some ABIs ignore.
+        OVERALIGNED = 4, "overaligned";
     }
 }
 

@@ -191,7 +191,7 @@ impl Frame {
 
     /// The one slot of a kind that marks a place and has no size.
     pub fn landmark(&mut self, kind: SlotKind) -> Slot {
-        match self.slots.iter().position(|slot| slot.kind == kind) {
+        match self.slots.iter().rposition(|slot| slot.kind == kind) {
             Some(index) => Slot::new(index),
             None => self.add_slot(kind, 0, 1),
         }

@@ -204,6 +204,9 @@ impl Parser<'_> {
         if tokens.eat_word("size") {
             operand.value = tokens.number()?;
         }
+        if operand.reg.is_physical() && tokens.eat_word("fixed") {
+            return Ok(operand.fixed_to(operand.reg));
+        }
         Ok(if tokens.eat_word("in") { operand.fixed_to(self.physical(tokens)?) } else { operand })
     }
 

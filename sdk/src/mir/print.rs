@@ -148,10 +148,11 @@ impl Printer<'_> {
                 if operand.value != 0 {
                     write!(f, " size {}", operand.value)?;
                 }
-                operand
-                    .fixed()
-                    .filter(|&fixed| fixed != reg)
-                    .map_or(Ok(()), |fixed| write!(f, " in {}", self.reg(fixed)))
+                match operand.fixed() {
+                    Some(fixed) if fixed == reg => f.write_str(" fixed"),
+                    Some(fixed) => write!(f, " in {}", self.reg(fixed)),
+                    None => Ok(()),
+                }
             }
             Some(Source::Immediate(immediate)) => {
                 let address = Address {

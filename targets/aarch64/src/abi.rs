@@ -3,7 +3,7 @@
 use passel_aarch64_opcodes::registers::{INTEGER_ARGUMENTS, RESULT_POINTER, VECTOR_ARGUMENTS};
 use passel_sdk::abi_stable::std_types::RSome;
 use passel_sdk::codegen::abi::{
-    self, Assigner, Convention, Part, Passing, Place, extent, is_vector_class,
+    Assigner, Convention, Part, Passing, Place, extent, is_vector_class,
 };
 use passel_sdk::codegen::variadic::{self, Variadic, load_field, store_field};
 use passel_sdk::ir::{
@@ -27,9 +27,7 @@ pub fn lower(_: &mut Context, func: &mut Function) {
 pub fn place_arguments(params: &[Param]) -> (SmallVec<[Place; 8]>, Assigner) {
     let mut assigner = Assigner::new(INTEGER_ARGUMENTS, VECTOR_ARGUMENTS, 8);
     let place = |param: &Param| match &param.aggregate {
-        RSome(aggregate) => {
-            assigner.stack(&abi::stack_param(Type::PTR, aggregate.size, aggregate.align.min(16)))
-        }
+        RSome(_) => assigner.stack(param),
         _ if param.flags.contains(ParamFlags::RESULT) => Place::Reg(RESULT_POINTER),
         _ if is_vector_class(param.ty) => assigner.vector(param),
         _ => assigner.integer(param),
@@ -112,11 +110,20 @@ impl Convention for Aapcs {
         let passing = classify(param);
         let (kind, count) = demand(param, &passing);
         let left = self.left[kind];
-        let is_pair = kind == 0 && count == 2 && extent(param).1 >= 16;
+        let is_pair = kind == 0 && count == 2 && Self::stack_alignment(param) == 16;
         // What does not fit goes to the stack whole, and nothing after it gets a register of that kind.
         self.skipped[kind] = if count > left { left } else { usize::from(is_pair) * (left % 2) };
         self.left[kind] = (left - self.skipped[kind]).saturating_sub(count);
         if count > left && matches!(passing, Passing::Parts(_)) { Passing::Memory } else { passing }
+    }
+
+    /// Only the members' alignment counts, here and in choosing an even register.
+    fn stack_alignment(param: &Param) -> u32 {
+        let has_wide_member =
+            |aggregate: &Aggregate| aggregate.fields.iter().any(|field| field.ty.bytes() == 16);
+        let is_ignored = param.flags.contains(ParamFlags::OVERALIGNED)
+            && !param.aggregate.as_ref().into_option().is_some_and(has_wide_member);
+        extent(param).1.min(if is_ignored { 8 } else { 16 })
     }
 
     fn take_padding(&mut self) -> SmallVec<[Type; 2]> {
@@ -156,7 +163,8 @@ impl Variadic for Aapcs {
             let place = self.next_address(b, list, &Param::new(Type::PTR));
             return b.load(Type::PTR, place, Access::aligned(8));
         }
-        let ((kind, count), (size, align)) = (demand(param, &passing), extent(param));
+        let ((kind, count), size, align) =
+            (demand(param, &passing), extent(param).0, Self::stack_alignment(param));
         let mut offset = load_field(b, list, OFFSETS[kind], Type::I32);
         if kind == 0 && count == 2 && align >= 16 {
             let raised = b.binary_imm(Opcode::ADD, offset, 15);
@@ -179,7 +187,7 @@ impl Variadic for Aapcs {
             }
         };
         variadic::choose(b, fits, in_registers, |b| {
-            variadic::next_on_stack(b, list, STACK, size, align.min(16))
+            variadic::next_on_stack(b, list, STACK, size, align)
         })
     }
 }

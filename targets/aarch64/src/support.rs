@@ -59,7 +59,8 @@ fn scalar(machine: Machine, opcode: O, ty: Type, second: Type) -> Support {
             Selected(if ty.bits() > 32 { 48 } else { 32 }).or(is_full, Expanded(34))
         }
         O::SMIN | O::SMAX | O::UMIN | O::UMAX | O::INDEX_UPDATE => Expanded(2),
-        O::SADD_SAT | O::UADD_SAT | O::SSUB_SAT | O::USUB_SAT | O::UAVG => Expanded(5),
+        O::USUB_SAT => Selected(2).or(is_full, Expanded(5)),
+        O::SADD_SAT | O::UADD_SAT | O::SSUB_SAT | O::UAVG => Expanded(5),
         O::POPCOUNT => Selected(8).or(is_full, Expanded(9)),
         O::BSWAP => Selected(1).or(ty != Type::I8, Expanded(0)),
         O::ATOMIC_RMW | O::CMPXCHG => Selected(64).when(!ty.is_float()),

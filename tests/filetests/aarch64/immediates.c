@@ -45,10 +45,13 @@ int either(int v) { return v == 6 || v == -27; }
 // nextln: ccmp w0,6,4,ne
 int either_wide(int v) { return v == 6 || v == 193; }
 
-// check: choices:
+// check: negated_if:
 // check: csneg
+int negated_if(int b, int c) { return b < c ? -b : c; }
+
+// check: counted_if:
 // check: csinc
-int choices(int a, int b, int c) { return a > 3 ? (b < c ? -b : c) + 1 : b; }
+long counted_if(long n, int b, int c) { return n + (b < c); }
 
 // check: fills:
 // unordered: movi $(=v\d+).4s,76,lsl 8

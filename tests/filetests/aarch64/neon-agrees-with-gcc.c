@@ -51,10 +51,19 @@ __attribute__((noinline)) static void show(const char *name, const void *bytes, 
 
 ALL(s8, s16) ALL(u8, u16) ALL(s16, s32) ALL(u16, u32) ALL(s32, s64) ALL(u32, u64)
 
+// More vectors are live than there are registers, across lists of registers and a call.
+#define TEN(F, n) F(n##0) F(n##1) F(n##2) F(n##3) F(n##4) F(n##5) F(n##6) F(n##7) F(n##8) F(n##9)
+#define MAKE(n) uint8x16x2_t t##n = vld2q_u8(in.u8 + n);
+#define MIX(n) sum = vmlaq_u8(t##n.val[0], sum, t##n.val[1]);
+static void test_pressure(void) {
+    uint8x16_t sum = vdupq_n_u8(1);
+    TEN(MAKE, 1) TEN(MAKE, 2) TEN(MIX, 2) SHOW(sum) TEN(MIX, 1) TEN(MIX, 2) SHOW(sum)
+}
+
 int main(void) {
     for (int i = 0; i < 128; i++) in.u8[i] = i * i * 37 + 201 * i + 130;
     for (int i = 0; i < 32; i++) real.f64[i / 2] = real.f32[i] = (int8_t)in.u8[i] / 8.0;
-    test_s8(), test_u8(), test_s16(), test_u16(), test_s32(), test_u32();
+    test_s8(), test_u8(), test_s16(), test_u16(), test_s32(), test_u32(), test_pressure();
     { LOAD(, s64, in) INTEGER(, s64) ONE(vabs, , s64) TWO(vshl, , s64) }
     { LOAD(q, u64, in) INTEGER(q, u64) MANY_LANES(q, u64) }
     { LOAD(q, s16, in) TWO(vqdmulh, q, s16) ONE(vqneg, q, s16) TWO(vrshl, q, s16) SHOW(vqmovun_s16(a)) SHOW(vreinterpretq_f32_s16(a)) }

@@ -49,7 +49,15 @@ impl Types {
         if size <= Aggregate::LARGEST_LISTED {
             self.list_fields(ty, 0, &mut aggregate);
         }
-        Param { aggregate: Some(aggregate).into(), ..Param::new(self.ir(Type::VOID_POINTER)) }
+        let is_overaligned = self
+            .record(ty)
+            .is_some_and(|record| record.members.iter().all(|member| member.align < align));
+        let flags = ParamFlags::OVERALIGNED.when(is_overaligned && align >= 16);
+        Param {
+            aggregate: Some(aggregate).into(),
+            flags,
+            ..Param::new(self.ir(Type::VOID_POINTER))
+        }
     }
 
     fn list_fields(&self, ty: Type, offset: u64, out: &mut Aggregate) {

@@ -79,6 +79,11 @@ impl Arm<'_> {
                     self.fused(FusedOp::Msub, width, quotient, right, left.into())
                 }
             }
+            View::UsubSat(sub) => {
+                let (left, right) = (self.reg(sub.lhs), self.reg(sub.rhs));
+                let difference = self.arithmetic(Subs, width, left, right);
+                self.choose(ChooseOp::Csel, width, difference.into(), 0.into(), Condition::Hs)
+            }
             View::Abs(abs) => {
                 let value = self.extended(abs.operand, true, width);
                 self.emit(Compare {

@@ -2,6 +2,7 @@
 
 use passel_sdk::abi_stable::prefix_type::PrefixTypeTrait;
 use passel_sdk::abi_stable::std_types::{ROption, RVec};
+use passel_sdk::codegen::linux::leak;
 use passel_sdk::ir::{Opcode, Template, Type};
 use passel_sdk::target::{
     AddressMode, CAbi, Cost, Identity, IntegerRank, Layout, Macro, ScalarFacts, Target,
@@ -37,6 +38,7 @@ pub fn configure(options: &TargetOptions) -> Result<Target, String> {
             fast_unaligned_access: true,
             widest_copy_bytes: 8,
             max_inline_copies: 8,
+            aligns_register_pairs: false,
         }),
         vectors: leak(VectorFacts {
             min_bits: 0,
@@ -45,6 +47,7 @@ pub fn configure(options: &TargetOptions) -> Result<Target, String> {
             scalable: false,
             register_count: 0,
             predicate_register_count: 0,
+            has_extending_loads: false,
             page_size: 4096,
         }),
         instruction_set: &INSTRUCTION_SET,
@@ -54,11 +57,6 @@ pub fn configure(options: &TargetOptions) -> Result<Target, String> {
         address_hook: is_legal_address,
     };
     Ok(description.leak_into_prefix())
-}
-
-/// A configuration lives as long as the process.
-fn leak<T>(value: T) -> &'static T {
-    Box::leak(Box::new(value))
 }
 
 fn c_abi() -> CAbi {

@@ -1,7 +1,9 @@
 //! The registers and instructions. Printing, parsing, verifying and register allocation all work
 //! from this table.
 
+use passel_sdk::abi_stable::std_types::RNone;
 use passel_sdk::mir::{Address, Bank, InstructionSet, OperandSpec, RSlice, RStr, Reg, RegSet};
+use passel_sdk::names;
 
 /// Arguments arrive in the first registers, and a result leaves in `r0`.
 pub const ARGUMENT_REGISTERS: usize = 8;
@@ -9,10 +11,6 @@ pub const STACK_POINTER: Reg = register(15);
 
 pub const fn register(number: usize) -> Reg {
     Reg::physical(Bank::INTEGER, number)
-}
-
-macro_rules! names {
-    ($($name:ident)*) => { RSlice::from_slice(const { &[$(RStr::from_str(stringify!($name))),*] }) };
 }
 
 pub static INSTRUCTION_SET: InstructionSet = InstructionSet {
@@ -30,6 +28,7 @@ pub static INSTRUCTION_SET: InstructionSet = InstructionSet {
     frame_pointer: register(14),
     base_pointer: register(13),
     stack_alignment: 16,
+    pairing: RNone,
 };
 
 const PLAIN: OperandSpec = OperandSpec::PLAIN;
