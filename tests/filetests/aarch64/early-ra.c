@@ -5,7 +5,7 @@
 
 // check: one_list:
 // check: ld3
-// nextln: add v
+// nextln: add v$(=\d+)
 // nextln: st3
 void one_list(uint16_t *d, uint16_t *s) {
     uint16x8x3_t t = vld3q_u16(s);
@@ -14,10 +14,10 @@ void one_list(uint16_t *d, uint16_t *s) {
 }
 
 // check: two_lists:
-// not: mov v
+// not: mov v$(=\d+)
 // check: WITHOUT
 // check: two_lists:
-// check: mov v
+// check: mov v$(=\d+)
 void two_lists(uint8_t *d, uint8_t *e, uint8_t *s, uint8_t *u) {
     uint8x16x4_t a = vld4q_u8(s), b = vld4q_u8(u);
     a.val[0] = vaddq_u8(a.val[0], b.val[3]);

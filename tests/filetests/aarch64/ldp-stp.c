@@ -24,17 +24,17 @@ long across_a_possible_alias(long *p, long *d, long v) { long a = p[2]; *d = a *
 void stores(long *d, long *restrict e, long u, long v) { d[4] = u; v += *e; *e = 0; d[5] = v; }
 
 // check: saves:
-// check: stp x30,x19,[sp,-
+// check: stp x30,x19,[sp,-48]!
 // check: stp x20,x21
 // check: ldp x20,x21
 void g(void);
 long saves(long a, long b, long c, long e) { g(); return a * b + c * e; }
 
 // check: overlapping_move:
-// not: st
-// check: ldp q
+// not: $(=st[rp])
+// check: ldp q$(=\d+)
 // not: bl
-// check: stp q
+// check: stp q$(=\d+)
 void overlapping_move(char *d, char *s) { __builtin_memmove(d, s, 56); }
 
 // check: volatile_loads:

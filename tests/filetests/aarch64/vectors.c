@@ -41,7 +41,7 @@ void zero_extend(uint16_t *restrict d, uint8_t *restrict s) { FOR(960) d[i] = s[
 // check: find:
 // check: umaxp
 // nextln: fmov
-// nextln: cb
+// nextln: $(=cbn?z)
 int find(int *a, int n, int x) {
     FOR(n) if (a[i] == x) return i;
     return -1;

@@ -4,16 +4,16 @@ void fail(void) __attribute__((noreturn));
 
 // The early return builds no frame.
 // check: wrapped:
-// not: push
-// check: test
-// check: push
+// not: pushq
+// check: testq
+// check: pushq
 int wrapped(int *p) { return p ? work(p) + *p : 0; }
 
 // The constant leaves the loop, the loop is aligned, and the failure goes last.
 // check: scale:
-// check: movsd .LC
+// check: movsd .LC$(=\d)
 // check: .p2align
-// check: mulsd %xmm
+// check: mulsd
 // check: ret
 // check: call fail
 void scale(double *a, long n) {

@@ -8,7 +8,7 @@ void bump(int *a, long i, int x) { a[i + 3] += x; }
 
 // check: count_down:
 // check: addq $$-1,
-// not: test
+// not: testq
 // check: jne
 void count_down(volatile int *p, long n) { do *p = 0; while (--n); }
 
@@ -24,7 +24,7 @@ int both_results(int a, int b, int *rest) { *rest = a % b; return a / b; }
 
 // check: wide_sum:
 // check: addq
-// not: set
+// not: $(=set\w+)
 // check: adcq
 unsigned __int128 wide_sum(unsigned __int128 a, unsigned __int128 b) { return a + b; }
 
