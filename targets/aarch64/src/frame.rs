@@ -16,7 +16,7 @@ use passel_aarch64_opcodes::*;
 use passel_sdk::codegen::frame::{Layout, SHRINK_WRAP, Sequence};
 use passel_sdk::ir;
 use passel_sdk::mir::generic::{Reload, Spill, UnwindOp};
-use passel_sdk::mir::{Address, Anchor, Effects, Inst, Modifier, Reg, SlotKind, Source};
+use passel_sdk::mir::{Address, Anchor, Effects, Inst, Modifier, Reg, RegSet, SlotKind, Source};
 use passel_sdk::plugin::{Context, Error};
 
 use crate::select::is_offset;
@@ -26,8 +26,13 @@ pub fn run(cx: &mut Context, func: &mut ir::Function) -> Result<(), Error> {
     let func = func.machine_mut();
     let layout = Layout::new(func)?;
     let has_frame_pointer = func.needs_frame_pointer();
-    let record =
-        if has_frame_pointer { &[FP, LR][..] } else { &[LR][..usize::from(layout.has_calls)] };
+    // Only inline assembly writes either of these.
+    let written = func.insts().fold(RegSet::EMPTY, |all, inst| all | func.written(inst));
+    let record = match has_frame_pointer || written.contains(FP) {
+        true => &[FP, LR][..],
+        false => &[LR][..usize::from(layout.has_calls || written.contains(LR))],
+    };
+    let may_shrink = cx.option(SHRINK_WRAP) && !written.contains(FP) && !written.contains(LR);
     let shape = Shape {
         saved: record.iter().copied().chain(layout.saved.iter()).collect(),
         has_frame_pointer,
@@ -37,7 +42,7 @@ pub fn run(cx: &mut Context, func: &mut ir::Function) -> Result<(), Error> {
     };
     let prologue = Sequence::of(func, location, |code| shape.prologue(code));
     let epilogue = Sequence::of(func, location, |code| shape.epilogue(code));
-    let region = layout.framed_region(func, cx.option(SHRINK_WRAP) && !prologue.is_empty());
+    let region = layout.framed_region(func, may_shrink && !prologue.is_empty());
     layout.resolve_slots(func, |kind| shape.origin(kind));
     region.wrap(func, &prologue, &epilogue);
     for block in func.order.clone() {

@@ -32,7 +32,8 @@ impl<'a> AsmSelector<'a> for Arm<'a> {
     fn named_register(&self, name: &str) -> Option<Option<Reg>> {
         let (letter, number) = name.split_at_checked(1)?;
         let reg = match (letter, number.parse::<usize>()) {
-            _ if matches!(name, "sp" | "fp" | "ffr") => return Some(None),
+            _ if matches!(name, "sp" | "ffr") => return Some(None),
+            _ if name == "fp" => x(29),
             _ if name == "lr" => x(30),
             ("x" | "w" | "r", Ok(number @ ..31)) => x(number),
             ("v" | "q" | "d" | "s" | "z", Ok(number @ ..32)) => v(number),

@@ -11,7 +11,7 @@ use passel_sdk::mir::{Address, Anchor, Bank, Immediate, Operand, Reg, RegSet, Sl
 use passel_sdk::target::TlsModel;
 
 use super::{Arm, alu_width};
-use crate::features::LSE;
+use crate::features::{LSE, SVE};
 
 /// Whether an access of `size` bytes can add this to its base.
 pub fn is_offset(offset: i64, size: u32) -> bool {
@@ -119,11 +119,17 @@ impl Arm<'_> {
             Some(TlsModel::INITIAL_EXEC) => self.make(MakeOp::ThreadOffset, name),
             Some(_) => {
                 let offset = self.general();
+                // The callee keeps every other register, but of an SVE one only what Advanced SIMD sees.
+                let scalable = [Bank::VECTOR, Bank::PREDICATE]
+                    .map(|bank| RegSet::from_mask(bank, u32::MAX) & self.out.set.allocatable);
+                let lost = if self.holds_whole_vectors && self.machine.has(SVE) {
+                    scalable[0] | scalable[1]
+                } else {
+                    RegSet::EMPTY
+                };
                 let extra = [
                     Operand::output(offset).fixed_to(x(0)),
-                    Operand::clobbers(
-                        RegSet::of(&[x(1)]) | RegSet::from_mask(Bank::PREDICATE, 0xff),
-                    ),
+                    Operand::clobbers(RegSet::of(&[x(1)]) | lost),
                 ];
                 self.emit_with(
                     Transfer { op: TransferOp::CallForThreadLocal, width: 8, target: name },
