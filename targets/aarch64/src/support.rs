@@ -145,7 +145,7 @@ fn scalable(machine: Machine, opcode: O, ty: Type, second: Type) -> Support {
         )),
         O::BITCAST => Selected(0).when(bits == second.lane_bits() || ty.bits() == 128),
         O::TRUNC | O::PTRTOINT | O::INTTOPTR => Selected(0),
-        O::LOAD | O::STORE | O::MASKED_LOAD | O::MASKED_STORE => Selected(1),
+        O::LOAD | O::SPECULATIVE_LOAD | O::STORE | O::MASKED_LOAD | O::MASKED_STORE => Selected(1),
         O::FIRST_FAULTING_LOAD => Selected(3),
         O::GATHER | O::SCATTER => Selected(2 * lanes).when(lanes <= 4),
         O::COMPRESS => Selected(1).when(lanes <= 4),

@@ -82,7 +82,7 @@ impl Arm<'_> {
     pub(super) fn extending_load(&mut self, value: Value, is_signed: bool) -> Option<Reg> {
         let (func, ty) = (self.ir, self.ir.ty(value));
         let (pointer, mask, access) = match func.view_of(value) {
-            View::Load(load) => (load.address, None, load.access),
+            View::Load(load) | View::SpeculativeLoad(load) => (load.address, None, load.access),
             View::MaskedLoad(load)
                 if func.is_zero(load.fallback) || func.is_undef(load.fallback) =>
             {
@@ -109,7 +109,7 @@ impl Arm<'_> {
     pub(super) fn select_scalable_load(&mut self, inst: Inst, ty: Type) -> Option<Reg> {
         use ScalableLoadOp::Ld1;
         Some(match self.ir.view(inst) {
-            View::Load(load) => {
+            View::Load(load) | View::SpeculativeLoad(load) => {
                 let (all, address) = (self.all_lanes(ty), self.scalable_address(load.address, ty));
                 self.load_lanes(Ld1, ty, all, address, load.access, &[])
             }
