@@ -9,6 +9,11 @@ use passel_driver::{Installation, Mode, inspect};
 use passel_host::error::FAULT_STATUS;
 use passel_host::{Error, Result, output, run, signals};
 
+/// It also takes the place of the C library's `malloc`, which is the one that plugins call. With
+/// that one, a fifth of a large compile goes to searching free lists.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 macro_rules! pipelines {
     ($($name:literal),*) => {
         &[$(($name, include_str!(concat!("../../../pipelines/", $name, ".toml")))),*]
@@ -51,7 +56,6 @@ struct Compile {}
 fn main() -> ExitCode {
     // SAFETY: no file is open yet.
     unsafe { run::join_jobserver() };
-    keep_freed_memory();
     signals::install();
     let worker = thread::Builder::new().stack_size(run::STACK_BYTES);
     // Under a limit on address space there may be no room for the large stack.
@@ -90,16 +94,5 @@ fn dispatch() -> Result<u8> {
         Ok(Command::Passes(listing)) => inspect::passes(&INSTALLATION, &listing),
         Ok(Command::Pipeline(command)) => inspect::pipeline(&INSTALLATION, &command),
         Ok(Command::Workbench(command)) => command.run(&INSTALLATION, SDK_FILES),
-    }
-}
-
-/// Each pass frees about as much as the next allocates, so returning memory only costs faults.
-fn keep_freed_memory() {
-    #[cfg(target_env = "gnu")]
-    // SAFETY: no other thread exists yet.
-    unsafe {
-        libc::mallopt(libc::M_TOP_PAD, 4 << 20);
-        libc::mallopt(libc::M_TRIM_THRESHOLD, 64 << 20);
-        libc::mallopt(libc::M_MMAP_THRESHOLD, 4 << 20);
     }
 }

@@ -192,7 +192,7 @@ pub struct SlotData {
 }
 
 /// Where a value comes from. All but the first two are constants, and belong to no block.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum ValueDef {
     /// An instruction's result, and which one.
     Result(Inst, usize),

@@ -219,7 +219,7 @@ macro_rules! opcodes {
 
             pub fn name(self) -> &'static str {
                 match self.0 {
-                    $($number => stringify!($name).trim_start_matches("r#"),)*
+                    $($number => stringify!($name).strip_prefix("r#").unwrap_or(stringify!($name)),)*
                     _ => "unknown",
                 }
             }

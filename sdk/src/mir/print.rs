@@ -1,6 +1,7 @@
 //! Writes machine IR as text.
 
 use std::fmt::{self, Display, Formatter, from_fn};
+use std::slice::Iter;
 
 use super::{
     Address, Anchor, Block, Function, Inst, Modifier, Operand, OperandKind, Reg, Role, Source,
@@ -9,12 +10,13 @@ use crate::ir::Declarations;
 use crate::ir::text::{Quoted, SymbolName, commas, print_access, print_location};
 use crate::table::Handle;
 
-/// What stands between a machine function's braces.
-pub fn print_body(declarations: &Declarations, func: &Function) -> impl Display {
+/// What stands between a machine function's braces, less the instructions that are `omitted`.
+pub fn print_body(declarations: &Declarations, func: &Function, omitted: &[bool]) -> impl Display {
     from_fn(move |f| {
         let printer = Printer { declarations, func };
         printer.tables(f)?;
-        func.order.iter().try_for_each(|&block| printer.block(f, block))
+        let omitted = &mut omitted.iter();
+        func.order.iter().try_for_each(|&block| printer.block(f, block, omitted))
     })
 }
 
@@ -71,7 +73,7 @@ impl Printer<'_> {
         Ok(())
     }
 
-    fn block(self, f: &mut Formatter<'_>, block: Block) -> fmt::Result {
+    fn block(self, f: &mut Formatter<'_>, block: Block, omitted: &mut Iter<bool>) -> fmt::Result {
         let data = &self.func[block];
         write!(f, "block{}", block.index())?;
         if !data.params.is_empty() {
@@ -91,7 +93,9 @@ impl Printer<'_> {
         f.write_str(":")?;
         for inst in &data.insts {
             f.write_str("\n  ")?;
-            self.inst(f, inst)?;
+            if omitted.next() != Some(&true) {
+                self.inst(f, inst)?;
+            }
         }
         for (position, edge) in data.successors.iter().enumerate() {
             write!(f, "{} block{}", if position == 0 { " ->" } else { "," }, edge.block.index())?;

@@ -1,5 +1,6 @@
 //! Recordings: a directory with one JSON file for each compile, which `docs/workbench.md` describes.
 
+mod lines;
 mod recorder;
 
 use std::fs;
@@ -9,6 +10,7 @@ use passel_host::observe::{Remark, Timeline};
 use passel_host::{Error, Result};
 use serde::{Deserialize, Serialize};
 
+use self::lines::Lines;
 pub use self::recorder::Recorder;
 
 /// The version of the format.
@@ -40,8 +42,8 @@ pub struct History {
     pub file: String,
     /// The first and last line of its source.
     pub span: (u32, u32),
-    /// Each distinct line of IR, once.
-    pub lines: Vec<String>,
+    /// The lines of IR that the versions are made of. It is stored as one text.
+    pub lines: Lines,
     pub versions: Vec<Version>,
     /// Empty if the function was not emitted.
     pub assembly: String,
@@ -61,9 +63,9 @@ pub struct Version {
 impl History {
     pub fn lines_of(&self, version: &Version) -> impl Iterator<Item = &str> {
         let stretch = |&(start, length): &(u32, u32)| {
-            self.lines.iter().skip(start as usize).take(length as usize)
+            start..start.saturating_add(length).min(self.lines.count())
         };
-        version.stretches.iter().flat_map(stretch).map(String::as_str)
+        version.stretches.iter().flat_map(stretch).map(|number| self.lines.get(number))
     }
 
     pub fn text(&self, version: &Version) -> String {

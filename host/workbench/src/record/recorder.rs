@@ -1,39 +1,41 @@
 //! `--record`: keeps each version of each function, and writes them out when the compile ends.
 
-use std::cell::RefCell;
 use std::collections::BTreeSet;
-use std::fmt::Write;
+use std::io::{self, BufWriter, Write};
 use std::path::{self, Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::{env, fs};
 
 use passel_driver::{Tool, Unit};
+use passel_host::output::StagedFile;
 use passel_host::pipeline::Step;
 use passel_host::run::Observer;
-use passel_host::{Compiler, Result, output};
-use passel_sdk::ir::text::print_function;
+use passel_host::{Compiler, Error, Result};
 use passel_sdk::ir::{Declarations, Function, Module};
 use rustc_hash::FxHashMap;
 
+use super::lines::LinePool;
 use super::{History, Record, SUFFIX, VERSION, Version};
-use crate::support::{create_directory, digest, file_safe, lock, to_json};
+use crate::support::{create_directory, digest, file_safe, lock};
 
 pub struct Recorder {
     directory: PathBuf,
     target: String,
     steps: Vec<String>,
+    /// Whether each change is parsed back, which renumbers a function's tables.
+    reparses: bool,
     /// The name of the file being recorded into.
     file_name: Mutex<String>,
     functions: Mutex<FxHashMap<String, Arc<Mutex<Draft>>>>,
 }
 
-/// A history whose lines are still in a map.
+/// A history whose lines are still in their pool.
 #[derive(Default)]
 struct Draft {
     /// Its place in the module.
     position: usize,
     history: History,
-    numbers: FxHashMap<Box<str>, u32>,
+    pool: LinePool,
 }
 
 impl Recorder {
@@ -45,6 +47,7 @@ impl Recorder {
             directory: directory.to_owned(),
             target: compiler.target.identity().triple.to_string(),
             steps,
+            reparses: compiler.reparse_each,
             file_name: Mutex::default(),
             functions: Mutex::default(),
         })
@@ -70,45 +73,16 @@ impl Recorder {
     }
 
     fn add_version(&self, step: &str, declarations: &Declarations, func: &Function) {
-        thread_local!(static TEXT: RefCell<String> = const { RefCell::new(String::new()) });
         let draft = self.draft(declarations, func);
         let draft = &mut *lock(&draft);
-        let stretches = TEXT.with_borrow_mut(|text| {
-            text.clear();
-            write!(text, "{}", print_function(declarations, func))
-                .expect("a string takes any text");
-            draft.stretches(text)
-        });
+        if self.reparses {
+            draft.pool.forget_instructions();
+        }
+        let stretches = draft.pool.add(declarations, func);
         let versions = &mut draft.history.versions;
         if versions.last().is_none_or(|last| last.stretches != stretches) {
             versions.push(Version { step: step.to_owned(), size: func.inst_count(), stretches });
         }
-    }
-}
-
-impl Draft {
-    fn stretches(&mut self, text: &str) -> Vec<(u32, u32)> {
-        let mut stretches: Vec<(u32, u32)> = Vec::new();
-        for line in text.split_terminator('\n') {
-            let fresh = self.numbers.len() as u32;
-            let number = self.numbers.get(line).copied().unwrap_or_else(|| {
-                self.numbers.insert(line.into(), fresh);
-                fresh
-            });
-            match stretches.last_mut() {
-                Some((start, length)) if *start + *length == number => *length += 1,
-                _ => stretches.push((number, 1)),
-            }
-        }
-        stretches
-    }
-
-    fn finish(mut self) -> History {
-        self.history.lines = vec![String::new(); self.numbers.len()];
-        for (line, number) in self.numbers {
-            self.history.lines[number as usize] = line.into();
-        }
-        self.history
     }
 }
 
@@ -142,7 +116,10 @@ impl Tool for Recorder {
         let mut drafts: Vec<Draft> =
             drafts.into_values().map(|draft| std::mem::take(&mut *lock(&draft))).collect();
         drafts.sort_by_key(|draft| draft.position);
-        let functions: Vec<History> = drafts.into_iter().map(Draft::finish).collect();
+        let functions: Vec<History> = drafts
+            .into_iter()
+            .map(|draft| History { lines: draft.pool.into_lines(), ..draft.history })
+            .collect();
         let paths: BTreeSet<&String> = functions.iter().map(|history| &history.file).collect();
         // `#line` can name anything, so only plain files are read.
         let read = |path: &String| {
@@ -161,6 +138,11 @@ impl Tool for Recorder {
             files: paths.into_iter().filter_map(read).collect(),
             functions,
         };
-        output::write(&self.directory.join(&*lock(&self.file_name)), to_json(&record))
+        let path = self.directory.join(&*lock(&self.file_name));
+        let staged = StagedFile::new(&path)?;
+        let mut out = BufWriter::with_capacity(1 << 16, staged.open()?);
+        let written = serde_json::to_writer(&mut out, &record).map_err(io::Error::from);
+        written.and_then(|()| out.flush()).map_err(Error::io("write", &path))?;
+        staged.commit()
     }
 }

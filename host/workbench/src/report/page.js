@@ -73,7 +73,8 @@ async function show(index) {
 
   const number = index.functions.indexOf(entry);
   entry.loaded ??= Promise.all([part(`history${number}`), part(`function${number}`)]);
-  const [history, details] = await entry.loaded;
+  const [stored, details] = await entry.loaded;
+  const history = { ...stored, lines: stored.lines.split("\n") };
   if (hash !== location.hash) return;
   const last = history.versions.length - 1;
   const version = Math.max(0, Math.min(last, +(place().get("version") ?? 1) || 0));

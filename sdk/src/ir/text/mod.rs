@@ -8,8 +8,8 @@ mod print;
 pub use lexer::{ParseError, Token, Tokens};
 pub use parse::{Names, parse_module, parse_module_for};
 pub use print::{
-    Quoted, SymbolName, commas, print_access, print_declarations, print_function, print_inst,
-    print_location, print_module, print_value,
+    Quoted, SymbolName, commas, print_access, print_declarations, print_function,
+    print_function_except, print_inst, print_location, print_module, print_value,
 };
 
 /// The version of the format, written on a file's first line.

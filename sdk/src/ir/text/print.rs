@@ -9,6 +9,7 @@ use crate::ir::{
 use crate::table::Handle;
 use abi_stable::std_types::RSome;
 use std::fmt::{self, Display, Formatter, Write, from_fn};
+use std::slice::Iter;
 
 /// Bytes between double quotes, with anything unusual as `\` and two hexadecimal digits.
 pub struct Quoted<'a>(pub &'a [u8]);
@@ -247,20 +248,32 @@ pub fn print_inst(declarations: &Declarations, func: &Function, inst: Inst) -> i
 }
 
 pub fn print_function(declarations: &Declarations, func: &Function) -> impl Display {
+    print_function_except(declarations, func, &[])
+}
+
+/// Like [`print_function`], but leaves blank the text of each instruction that is `omitted`, which
+/// goes by layout order. It serves a tool that has that text already.
+pub fn print_function_except(
+    declarations: &Declarations,
+    func: &Function,
+    omitted: &[bool],
+) -> impl Display {
     from_fn(move |f| {
         let printer = Printer { declarations, func };
         let (name, location) =
             (SymbolName(declarations, func.symbol), print_location(func.location));
         write!(f, "define {name}{}{location}", func.signature)?;
         if let Some(machine) = func.machine() {
-            return write!(f, " machine {{\n{}}}\n", crate::mir::print_body(declarations, machine));
+            let body = crate::mir::print_body(declarations, machine, omitted);
+            return write!(f, " machine {{\n{body}}}\n");
         }
         printer.notes(f, Subject::FUNCTION)?;
         f.write_str(" {\n")?;
         for (slot, data) in func.slots().iter() {
             writeln!(f, "  slot{} = size {} align {}", slot.index(), data.size, data.align)?;
         }
-        func.blocks().try_for_each(|block| printer.block(f, block))?;
+        let omitted = &mut omitted.iter();
+        func.blocks().try_for_each(|block| printer.block(f, block, omitted))?;
         f.write_str("}\n")
     })
 }
@@ -308,7 +321,7 @@ impl Printer<'_> {
         )
     }
 
-    fn block(self, f: &mut Formatter<'_>, block: Block) -> fmt::Result {
+    fn block(self, f: &mut Formatter<'_>, block: Block, omitted: &mut Iter<bool>) -> fmt::Result {
         write!(f, "block{}", self.func.block_name(block))?;
         if !self.func.params(block).is_empty() {
             f.write_char('(')?;
@@ -319,7 +332,9 @@ impl Printer<'_> {
         self.notes(f, Subject::block(block))?;
         for inst in self.func.insts(block) {
             f.write_str("\n  ")?;
-            self.inst(f, inst)?;
+            if omitted.next() != Some(&true) {
+                self.inst(f, inst)?;
+            }
         }
         writeln!(f)
     }
