@@ -235,7 +235,13 @@ impl Assigner<'_> {
         for segment in range.segments.iter().filter(|_| usable & scratch == 0) {
             let blocked = (segment.from..segment.to)
                 .filter(|&point| self.reserved[point as usize] & scratch == scratch);
-            calls += blocked.map(|point| self.points.at(point).frequency).sum::<f32>();
+            for point in blocked {
+                calls += self.points.at(point).frequency;
+                // Past this the exact sum no longer matters, and the range may be very long.
+                if calls > SAVE_COST {
+                    break;
+                }
+            }
         }
         usable & scratch == 0 && 2.0 * calls < 0.3 * SAVE_COST
             || range.use_frequency(self.points) < 0.5 * SAVE_COST

@@ -75,10 +75,12 @@ impl Dominators {
         let order = &cfg.reverse_postorder;
         let mut parents = vec![None; cfg.positions.len()];
         parents[order[0].index()] = Some(order[0]);
+        // A climb stops at a block that an earlier one passed, which keeps chains of exits linear.
+        let (mut passed, mut visit) = (vec![0_u64; parents.len()], 0);
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for &block in &order[1..] {
-                // Starting from the latest predecessor keeps long chains of exits linear.
+                visit += 1;
                 let known = cfg
                     .predecessors(block)
                     .iter()
@@ -86,12 +88,13 @@ impl Dominators {
                     .copied()
                     .filter(|from| parents[from.index()].is_some());
                 let common = known.reduce(|mut left, mut right| {
-                    while left != right {
+                    while left != right && passed[right.index()] != visit {
                         let later = if cfg.position(left) > cfg.position(right) {
                             &mut left
                         } else {
                             &mut right
                         };
+                        passed[later.index()] = visit;
                         *later = parents[later.index()].unwrap_or(order[0]);
                     }
                     left

@@ -1,4 +1,6 @@
-// run: passel cc -c %s
+// fail: passel cc -c %s
+// check: error: implicit declaration of function 'unknown'
+// run: passel cc -c -Wno-error=implicit-function-declaration %s
 // check: warning: implicit declaration of function 'unknown'
 // check: warning: returning 'int *' as 'long *' mixes incompatible pointer types
 // not: silenced
