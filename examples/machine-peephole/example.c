@@ -1,1 +1,1 @@
-void next_block(long *offset) { *offset += 128; }
+long twice(long value) { return value << 1; }
