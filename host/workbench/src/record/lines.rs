@@ -142,7 +142,7 @@ fn machine_key(func: &mir::Function, inst: &mir::Inst) -> u64 {
     let hasher = &mut FxHasher::with_seed(2);
     (inst.opcode.0, inst.width, inst.location, func.access(inst), func.operands(inst)).hash(hasher);
     for class in func.defs(inst).filter(|reg| reg.is_virtual()).map(|reg| func.class(reg)) {
-        (class.bank.index(), class.bytes, class.scalable).hash(hasher);
+        (class.bank.index(), class.bytes).hash(hasher);
     }
     hasher.finish()
 }
