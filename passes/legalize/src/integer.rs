@@ -121,7 +121,7 @@ pub fn promote(b: &mut Builder, inst: Inst, wide: Type) -> Option<Outcome> {
     let (opcode, template) = (b.opcode(inst), b.template(inst));
     let is_signed = match b.view(inst) {
         View::Icmp(compare) => compare.cc.is_signed(),
-        View::Rotl(_) | View::Rotr(_) => return None,
+        View::Rotl(_) | View::Rotr(_) | View::Clmulr(_) => return None,
         _ if opcode.is_int_binary() || opcode.is_int_unary() || opcode.is_overflow_check() => {
             matches!(
                 opcode,
@@ -277,6 +277,16 @@ pub fn by_identity(legalizer: &Legalizer, b: &mut Builder, inst: Inst) -> Option
             let half = b.binary_imm(O::LSHR, differing, 1);
             b.sub(either, half)
         }
+        View::Clmul(pair) | View::Clmulr(pair) => (0..bits).fold(b.zero(ty), |sum, bit| {
+            let to_top = i64::from(bits - 1 - bit);
+            let raised = b.binary_imm(O::SHL, pair.rhs, to_top);
+            let is_set = sign_mask(b, raised);
+            let (shift, count) =
+                if opcode == O::CLMUL { (O::SHL, bit.into()) } else { (O::LSHR, to_top) };
+            let moved = b.binary_imm(shift, pair.lhs, count);
+            let term = b.and(moved, is_set);
+            b.xor(sum, term)
+        }),
         View::Popcount(count) => count_bits(legalizer, b, count.operand),
         View::Ctz(count) => {
             let (less, zeros) = (b.binary_imm(O::ADD, count.operand, -1), b.not(count.operand));

@@ -136,6 +136,17 @@ impl Writer<'_> {
         Ok(())
     }
 
+    /// Writes a number, or a name and its offset.
+    pub fn sum(&mut self, anchor: Anchor, offset: i64) -> fmt::Result {
+        self.anchor(anchor)?;
+        match anchor {
+            Anchor::None => self.number(offset),
+            _ if offset != 0 => write!(self.out, "{offset:+}")?,
+            _ => {}
+        }
+        Ok(())
+    }
+
     /// Writes one line, or several, from a template. `first` is the position of its operand 0.
     pub fn expand(
         &mut self,

@@ -242,6 +242,20 @@ impl Sequence<'_> {
         code.insts
     }
 
+    /// Replaces each instruction of the function by those that `expand` adds for it.
+    pub fn rewrite_all(func: &mut Function, mut expand: impl FnMut(&mut Sequence, Inst)) {
+        for block in func.order.clone() {
+            let old = std::mem::take(&mut func[block].insts);
+            let new = Sequence::of(func, Location::UNKNOWN, |code| {
+                for inst in old {
+                    code.location = inst.location;
+                    expand(code, inst);
+                }
+            });
+            func[block].insts = new.into();
+        }
+    }
+
     pub fn add(&mut self, format: impl Format) {
         self.insts.push(self.func.build(format, self.location));
     }

@@ -2,6 +2,7 @@
 //! particular to its machine. `docs/writing-a-target.md` shows how the parts fit.
 
 pub mod abi;
+pub mod call;
 pub mod data;
 pub mod emit;
 pub mod frame;

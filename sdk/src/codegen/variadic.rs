@@ -6,10 +6,14 @@
 use abi_stable::std_types::RNone;
 
 use super::abi::{self, Convention, Part, extent};
-use crate::ir::{Access, Builder, Function, Inst, Opcode, Param, Type, Value, View};
+use crate::ir::{Access, Builder, Function, Inst, Opcode, Param, Signature, Type, Value, View};
 
 /// A convention's `va_list`.
 pub trait Variadic: Convention {
+    /// Whether the save area ends where the stack arguments start, so that one pointer walks both.
+    /// The frame must then leave room for it: see [`pushed_bytes`].
+    const SAVES_BELOW_STACK: bool = false;
+
     /// Once the named parameters are placed: the size of the save area, and the offset in it and the
     /// type of each argument register that is left, in order.
     fn unnamed_registers(&self) -> (u64, Vec<(i64, Type)>);
@@ -56,20 +60,31 @@ pub fn lower_function(func: &mut Function, convention: &impl Variadic) {
 }
 
 /// Returns the address of the save area, and that of the unnamed arguments on the stack.
-fn save_unnamed(func: &mut Function, rest: &impl Variadic) -> (Value, Value) {
+fn save_unnamed<V: Variadic>(func: &mut Function, rest: &V) -> (Value, Value) {
     let (entry, pointer, (size, registers)) =
         (func.entry(), func.pointer_type(), rest.unnamed_registers());
-    let slot = func.add_slot(size, 16);
-    let area = func.slot_address(slot);
     let mut b = func.at_start(entry);
-    for (offset, ty) in registers {
-        b.signature.params.push(Param::new(ty));
-        let value = b.add_param(entry, ty);
-        store_field(&mut b, area, offset, value);
+    b.signature.params.extend(registers.iter().map(|&(_, ty)| Param::new(ty)));
+    let values: Vec<Value> = registers.iter().map(|&(_, ty)| b.add_param(entry, ty)).collect();
+    let place = if V::SAVES_BELOW_STACK { size as u32 } else { 0 };
+    b.signature.params.push(Param { place, ..abi::stack_param(pointer, 0, pointer.bytes()) });
+    b.signature.fixed = RNone;
+    let stack_area = b.add_param(entry, pointer);
+    let save_area = if V::SAVES_BELOW_STACK {
+        b.ptradd_imm(stack_area, -(size as i64))
+    } else {
+        let slot = b.add_slot(size, 16);
+        b.slot_address(slot)
+    };
+    for (&(offset, _), value) in registers.iter().zip(values) {
+        store_field(&mut b, save_area, offset, value);
     }
-    func.signature.params.push(abi::stack_param(pointer, 0, pointer.bytes()));
-    func.signature.fixed = RNone;
-    (area, func.add_param(entry, pointer))
+    (save_area, stack_area)
+}
+
+/// How many bytes a function with this lowered signature saves just below its stack arguments.
+pub fn pushed_bytes(signature: &Signature) -> u32 {
+    signature.params.last().filter(|last| last.aggregate.is_some()).map_or(0, |last| last.place)
 }
 
 pub fn load_field(b: &mut Builder, list: Value, field: i64, ty: Type) -> Value {

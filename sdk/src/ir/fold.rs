@@ -33,6 +33,7 @@ pub fn fold_binary(opcode: Opcode, ty: Type, lhs: u128, rhs: u128) -> Option<u12
     let amount = u32::try_from(rhs).ok().filter(|&amount| amount < width);
     let rotate_left = |by: u32| lhs << by | lhs >> ((width - by) % width);
     let turn = (rhs % u128::from(width)) as u32;
+    let set_bits = || (0..width).filter(|bit| rhs >> bit & 1 != 0);
     let bits = match opcode {
         Opcode::ADD | Opcode::PTRADD => lhs.wrapping_add(rhs),
         Opcode::SUB => lhs.wrapping_sub(rhs),
@@ -60,6 +61,8 @@ pub fn fold_binary(opcode: Opcode, ty: Type, lhs: u128, rhs: u128) -> Option<u12
         Opcode::UADD_SAT => lhs.saturating_add(rhs).min(truncate(u128::MAX, width)),
         Opcode::USUB_SAT => lhs.saturating_sub(rhs),
         Opcode::UAVG => (lhs | rhs) - ((lhs ^ rhs) >> 1),
+        Opcode::CLMUL => set_bits().fold(0, |sum, bit| sum ^ lhs << bit),
+        Opcode::CLMULR => set_bits().fold(0, |sum, bit| sum ^ lhs >> (width - 1 - bit)),
         _ => return None,
     };
     Some(truncate(bits, width))

@@ -324,6 +324,10 @@ opcodes! {
     35 USUB_OVERFLOW UsubOverflow usub_overflow Binary PURE checked;
     36 SMUL_OVERFLOW SmulOverflow smul_overflow Binary PURE checked;
     37 UMUL_OVERFLOW UmulOverflow umul_overflow Binary PURE checked;
+    /// The low half of the product without carries.
+    38 CLMUL Clmul clmul Binary PURE same;
+    /// The product without carries, shifted right by one less than the width.
+    39 CLMULR Clmulr clmulr Binary PURE same;
 
     40 FADD Fadd fadd Binary PURE same;
     41 FSUB Fsub fsub Binary PURE same;
@@ -485,6 +489,7 @@ impl Opcode {
     /// Two integer operands and a result, all of one type.
     pub fn is_int_binary(self) -> bool {
         (Opcode::ADD..=Opcode::UAVG).contains(&self)
+            || matches!(self, Opcode::CLMUL | Opcode::CLMULR)
     }
 
     pub fn is_int_unary(self) -> bool {
@@ -520,7 +525,7 @@ impl Opcode {
             || matches!(self, O::SMULH | O::UMULH | O::SADD_SAT | O::UADD_SAT | O::UAVG)
             || matches!(self, O::FADD | O::FMUL | O::FMIN | O::FMAX)
             || matches!(self, O::SADD_OVERFLOW | O::UADD_OVERFLOW)
-            || matches!(self, O::SMUL_OVERFLOW | O::UMUL_OVERFLOW)
+            || matches!(self, O::SMUL_OVERFLOW | O::UMUL_OVERFLOW | O::CLMUL | O::CLMULR)
     }
 
     /// Exactly so, without fast math.

@@ -63,6 +63,8 @@ flag_set! {
         RESULT = 3, "result";
         /// The aggregate's own attribute aligns it more than any member needs, which some ABIs ignore.
         OVERALIGNED = 4, "overaligned";
+        /// The aggregate has a float among more than two scalars. A bit-field counts as one.
+        MANY_MEMBERS = 5, "many_members";
     }
 }
 

@@ -66,7 +66,7 @@ impl Syntax for ArmSyntax {
             w.func.view(inst)
         {
             w.text("\tadrp x16,");
-            write_sum(w, address.anchor, address.offset)?;
+            w.sum(address.anchor, address.offset)?;
             w.text("\n");
         }
         Ok(())
@@ -128,7 +128,7 @@ impl Syntax for ArmSyntax {
             (Some(letter @ ('R' | 'w' | 'x')), source) if source.number() == Some(0) => {
                 w.text(if letter == 'x' || letter == 'R' && width >= 8 { "xzr" } else { "wzr" });
             }
-            (_, Source::Immediate(immediate)) => write_sum(w, immediate.anchor, immediate.value)?,
+            (_, Source::Immediate(immediate)) => w.sum(immediate.anchor, immediate.value)?,
             (None, Source::Reg(reg)) if is_inline && reg.bank() == Bank::VECTOR => {
                 write!(w.out, "v{}", reg.number())?
             }
@@ -196,16 +196,6 @@ fn write_vector(w: &mut Writer, reg: Reg, width: u8, lane: i64) {
     w.text(size_letter(lane));
 }
 
-fn write_sum(w: &mut Writer, anchor: Anchor, offset: i64) -> Written {
-    w.anchor(anchor)?;
-    match anchor {
-        Anchor::None => w.number(offset),
-        _ if offset != 0 => write!(w.out, "{offset:+}")?,
-        _ => {}
-    }
-    Ok(())
-}
-
 /// `lane` is the lane size of a vector index.
 fn write_address(
     w: &mut Writer,
@@ -236,7 +226,7 @@ fn write_address(
         } else {
             ",:lo12:"
         });
-        write_sum(w, anchor, offset)?;
+        w.sum(anchor, offset)?;
     }
     w.text(match modifier {
         POST_INDEX => "",
@@ -278,7 +268,7 @@ fn write_address_of(
             format!("\n\tadd {result_name},{result_name},:lo12:"),
         ] {
             w.text(&start);
-            write_sum(w, anchor, offset)?;
+            w.sum(anchor, offset)?;
         }
         return Ok(writeln!(w.out)?);
     }

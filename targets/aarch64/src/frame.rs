@@ -45,13 +45,7 @@ pub fn run(cx: &mut Context, func: &mut ir::Function) -> Result<(), Error> {
     let region = layout.framed_region(func, may_shrink && !prologue.is_empty());
     layout.resolve_slots(func, |kind| shape.origin(kind));
     region.wrap(func, &prologue, &epilogue);
-    for block in func.order.clone() {
-        let insts = std::mem::take(&mut func[block].insts);
-        func[block].insts = Sequence::of(func, location, |code| {
-            insts.iter().for_each(|inst| finish_access(code, *inst))
-        })
-        .into();
-    }
+    Sequence::rewrite_all(func, finish_access);
     Ok(())
 }
 
@@ -193,7 +187,6 @@ fn finish_access(code: &mut Sequence, mut inst: Inst) {
         let far = std::mem::replace(&mut func.operands_mut(&inst)[position], near)
             .address()
             .expect("it is an address");
-        code.location = inst.location;
         address_of(code, SCRATCH, far);
     }
     code.insts.push(inst);

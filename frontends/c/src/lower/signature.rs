@@ -13,9 +13,9 @@ impl Types {
     ) -> Signature {
         let mut signature = Signature::default();
         if self.is_aggregate(result) {
-            signature
-                .params
-                .push(Param { flags: ParamFlags::RESULT, ..self.lower_parameter(result) });
+            let param = self.lower_parameter(result);
+            let flags = param.flags.without(ParamFlags::OVERALIGNED) | ParamFlags::RESULT;
+            signature.params.push(Param { flags, ..param });
         } else if !self.is_void(result) {
             signature.results.push(self.lower_parameter(result));
         }
@@ -52,11 +52,26 @@ impl Types {
         let is_overaligned = self
             .record(ty)
             .is_some_and(|record| record.members.iter().all(|member| member.align < align));
-        let flags = ParamFlags::OVERALIGNED.when(is_overaligned && align >= 16);
+        let has_float = aggregate.fields.iter().any(|field| field.ty.is_float());
+        let flags = ParamFlags::OVERALIGNED.when(is_overaligned && align >= 16)
+            | ParamFlags::MANY_MEMBERS.when(has_float && self.count_scalars(ty) > 2);
         Param {
             aggregate: Some(aggregate).into(),
             flags,
             ..Param::new(self.ir(Type::VOID_POINTER))
+        }
+    }
+
+    fn count_scalars(&self, ty: Type) -> u64 {
+        match self.kind(ty) {
+            _ if self.size(ty) == 0 => 0,
+            TypeKind::Complex(_) => 2,
+            TypeKind::Array(element, Length::Fixed(length)) => length * self.count_scalars(element),
+            TypeKind::Record(id) => (self.records[id].members.iter())
+                .filter(|member| member.bit_field.is_none_or(|field| field.width > 0))
+                .map(|member| self.count_scalars(member.ty))
+                .sum(),
+            _ => 1,
         }
     }
 
