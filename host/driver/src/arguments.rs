@@ -114,6 +114,7 @@ impl Invocation {
         invocation.target.triple = options.target.clone().unwrap_or_default().into();
         invocation.target.sysroot = options.sysroot.clone().unwrap_or_default().into();
         invocation.source.sysroot = invocation.target.sysroot.clone();
+        invocation.target.fast_math = invocation.source.flags.switch("-ffast-math") == Some(true);
         Ok(invocation)
     }
 

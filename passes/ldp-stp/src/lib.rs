@@ -77,8 +77,20 @@ impl Single {
                 == (other.address.base, other.address.anchor)
             && self.address.offset.abs_diff(other.address.offset) == width as u64
             && fits_pair(pairing, low, width)
+            && (!pairing.is_strict || self.is_strict_pair_with(other, func))
             && !(self.is_load
                 && (self.data.reg == other.data.reg || self.data.reg == self.address.base))
+    }
+
+    fn is_strict_pair_with(&self, other: &Single, func: &Function) -> bool {
+        let (low, high) =
+            if self.address.offset < other.address.offset { (self, other) } else { (other, self) };
+        let is_aligned = |half: &Single| {
+            func.access(&half.inst).is_none_or(|access| access.align() >= half.inst.width.into())
+        };
+        let number = |half: &Single| half.data.reg.is_physical().then(|| half.data.reg.number());
+        is_aligned(low)
+            && number(low).is_some_and(|even| even % 2 == 0 && number(high) == Some(even + 1))
     }
 
     /// Whether this access and `other` may run in either order.

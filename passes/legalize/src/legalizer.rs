@@ -292,6 +292,12 @@ pub fn call(b: &mut Builder, name: &str, arguments: &[Value], result: Type) -> V
 
 /// The address of a new slot that holds `bytes` bytes.
 pub fn scratch(b: &mut Builder, bytes: u32) -> Value {
-    let slot = b.add_slot(bytes.into(), bytes.next_power_of_two().min(16));
+    let align = scratch_alignment(b, bytes);
+    let slot = b.add_slot(bytes.into(), align);
     b.slot_address(slot)
+}
+
+/// No more than every stack has, so that a frame is not realigned for it.
+pub fn scratch_alignment(func: &Function, bytes: u32) -> u32 {
+    bytes.next_power_of_two().min(2 * func.pointer_type().bytes())
 }

@@ -110,7 +110,8 @@ fn lane_of(b: &mut Builder, value: Value, lane: u32) -> Value {
         return value;
     }
     if ty.is_mask() {
-        let bits = b.mask_bits(Type::I64, value);
+        let word = bits_type(b, ty);
+        let bits = b.mask_bits(word, value);
         let shifted = b.binary_imm(Opcode::LSHR, bits, lane.into());
         return b.trunc(Type::I1, shifted);
     }
@@ -121,6 +122,11 @@ fn lane_of(b: &mut Builder, value: Value, lane: u32) -> Value {
             b.extract_lane(value, position)
         }
     }
+}
+
+/// An integer with a bit for each lane, which takes one register if that is enough.
+fn bits_type(func: &Function, vector: Type) -> Type {
+    if vector.lanes() <= func.offset_type().bits() { func.offset_type() } else { Type::I64 }
 }
 
 fn in_memory(b: &mut Builder, vector: Value) -> Value {
@@ -210,14 +216,15 @@ fn each_active_lane(func: &mut Function, inst: Inst) -> Option<Outcome> {
     if ty.lanes() > 64 {
         return None;
     }
-    let (all_bits, zero) = (b.mask_bits(Type::I64, mask), b.zero(Type::I64));
+    let word = bits_type(b, ty);
+    let (all_bits, zero) = (b.mask_bits(word, mask), b.zero(word));
     let has_result = func.results(inst).len() == 1;
     let (read_access, write_access) =
         if has_result { (access, Access::default()) } else { (Access::default(), access) };
 
     let (head, done) = open_gap(func, inst);
     let body = func.add_block_before(done);
-    let [bits, rank] = [(); 2].map(|()| func.add_param(body, Type::I64));
+    let [bits, rank] = [(); 2].map(|()| func.add_param(body, word));
     let b = &mut func.at_end(head);
     let has_any = b.located(location).icmp(IntCC::Ne, all_bits, zero);
     b.branch_with(has_any, (body, &[all_bits, zero]), (done, &[]));

@@ -1,10 +1,12 @@
 //! Integers wider than a register, as pairs of halves.
 
-use passel_sdk::ir::operands::{Binary, IntCompare};
-use passel_sdk::ir::{Access, Builder, Inst, IntCC, Opcode, Ordering, Param, Type, Value, View};
+use passel_sdk::ir::operands::{Binary, ExtractLane, InsertLane, IntCompare};
+use passel_sdk::ir::{
+    Access, Builder, Inst, IntCC, Opcode, Ordering, Param, Signature, Type, Value, View,
+};
 use smallvec::SmallVec;
 
-use crate::legalizer::{Legalizer, Outcome, call, scratch};
+use crate::legalizer::{Legalizer, Outcome, call, scratch, scratch_alignment};
 
 type Pair = (Value, Value);
 
@@ -16,7 +18,7 @@ pub fn split(legalizer: &Legalizer, b: &mut Builder, inst: Inst) -> Option<Outco
         .results(inst)
         .chain(b.operands(inst).iter().copied())
         .map(|value| b.ty(value))
-        .find(|&ty| legalizer.is_wide(ty))?;
+        .find(|&ty| !ty.is_vector() && legalizer.is_wide(ty))?;
     let half = legalizer.half_type(wide);
     let halves = |b: &mut Builder, value| legalizer.halves(b, value);
     let zero = b.zero(half);
@@ -103,18 +105,79 @@ pub fn split(legalizer: &Legalizer, b: &mut Builder, inst: Inst) -> Option<Outco
             return Some(Outcome::nothing());
         }
         View::Bitcast(cast) => {
-            return Some(through_memory(b, b.ty(b.result(inst)), cast.operand).into());
+            let (ty, from, pair) = (b.ty(b.result(inst)), b.ty(cast.operand), half.by(2));
+            let other = if ty == wide { from } else { ty };
+            if !legalizer.selects(O::EXTRACT_LANE, pair) || legalizer.is_wide(other) {
+                return Some(through_memory(b, ty, cast.operand).into());
+            }
+            if ty != wide {
+                let (anything, parts) = (b.undef(pair), halves(b, cast.operand));
+                let lanes = with_halves(b, anything, 0, parts);
+                return Some(b.reinterpret(ty, lanes).into());
+            }
+            let lanes = b.reinterpret(pair, cast.operand);
+            lane_halves(b, lanes, 0)
         }
         _ => return None,
     };
     Some(Outcome::Halves(low, high))
 }
 
-/// The operations between masks and wide integers, in terms of the integers' halves.
+/// The two lanes of `words` that make up wide lane number `lane`.
+fn lane_halves(b: &mut Builder, words: Value, lane: i64) -> Pair {
+    let positions = [0, 1].map(|half| b.int(Type::I32, 2 * lane + half));
+    positions.map(|position| b.extract_lane(words, position)).into()
+}
+
+fn with_halves(b: &mut Builder, words: Value, lane: i64, (low, high): Pair) -> Value {
+    [(0, low), (1, high)].into_iter().fold(words, |words, (half, value)| {
+        let position = b.int(Type::I32, 2 * lane + half);
+        b.insert_lane(words, position, value)
+    })
+}
+
+/// The operations between vectors and wide integers, in terms of the integers' halves.
 pub fn narrow_number(legalizer: &Legalizer, b: &mut Builder, inst: Inst) -> Option<Outcome> {
     let (ty, word) =
         (b.ty(b.results(inst).next()?), Type::int(legalizer.target.scalars().register_bits));
+    let as_words = |b: &mut Builder, vector: Value| {
+        let words = word.by(2 * b.ty(vector).lanes());
+        b.bitcast(words, vector)
+    };
+    let is_pair = |ty: Type| ty.is_int() && ty.lane_bits() == 2 * word.bits();
     Some(match b.view(inst) {
+        View::ExtractLane(ExtractLane { lane, .. }) | View::InsertLane(InsertLane { lane, .. })
+            if legalizer.is_wide(b.ty(lane)) =>
+        {
+            let (mut operands, opcode) = (b.operands(inst).to_vec(), b.opcode(inst));
+            operands[1] = legalizer.halves(b, lane).0;
+            b.value(opcode, &operands, ty).into()
+        }
+        View::ExtractLane(extract) if is_pair(ty) => {
+            let lane = b.const_int(extract.lane)? & i64::from(b.ty(extract.vector).lanes() - 1);
+            let words = as_words(b, extract.vector);
+            let (low, high) = lane_halves(b, words, lane);
+            Outcome::Halves(low, high)
+        }
+        View::InsertLane(insert) if is_pair(ty) => {
+            let lane = b.const_int(insert.lane)? & i64::from(ty.lanes() - 1);
+            let (words, halves) = (as_words(b, insert.vector), legalizer.halves(b, insert.value));
+            let changed = with_halves(b, words, lane, halves);
+            b.bitcast(ty, changed).into()
+        }
+        View::Splat(splat) if is_pair(ty) => {
+            let (anything, halves) = (b.undef(word.by(2)), legalizer.halves(b, splat.operand));
+            let one = with_halves(b, anything, 0, halves);
+            let pattern: Vec<i32> = (0..2 * ty.lanes() as i32).map(|lane| lane % 2).collect();
+            let all = b.shuffle(one, one, &pattern);
+            b.bitcast(ty, all).into()
+        }
+        View::Bitcast(_) => return split(legalizer, b, inst),
+        View::MaskPrefix(count) => {
+            let limited = b.binary_imm(Opcode::UMIN, count.operand, ty.lanes().into());
+            let count = b.trunc(word, limited);
+            b.mask_prefix(ty, count).into()
+        }
         View::MaskBits(mask) if b.ty(mask.operand).lanes() > word.bits() => {
             let (low, high) = legalizer.halves(b, mask.operand);
             Outcome::Halves(b.mask_bits(word, low), b.mask_bits(word, high))
@@ -137,9 +200,10 @@ pub fn narrow_number(legalizer: &Legalizer, b: &mut Builder, inst: Inst) -> Opti
 
 /// The same bits as another type.
 pub fn through_memory(b: &mut Builder, ty: Type, value: Value) -> Value {
-    let place = scratch(b, ty.bytes());
-    b.store(place, value, Access::default());
-    b.load(ty, place, Access::default())
+    let (place, access) =
+        (scratch(b, ty.bytes()), Access::aligned(scratch_alignment(b, ty.bytes())));
+    b.store(place, value, access);
+    b.load(ty, place, access)
 }
 
 /// One half is often zero, and no pass after this one would notice.
@@ -263,6 +327,28 @@ fn atomic_by_call(b: &mut Builder, inst: Inst, ty: Type) -> Option<Outcome> {
     })
 }
 
+/// Passes the address of each value that `is_in_memory`, and that of such a result first.
+fn call_by_reference(b: &mut Builder, inst: Inst, is_in_memory: impl Fn(Type) -> bool) -> Outcome {
+    let (operands, result) =
+        (b.operands(inst).to_vec(), b.results(inst).next().map(|value| b.ty(value)));
+    let access = Access::aligned(b.offset_type().bytes());
+    let destination = result.filter(|&ty| is_in_memory(ty)).map(|ty| (ty, scratch(b, ty.bytes())));
+    let mut arguments: Vec<Value> = destination.iter().map(|&(_, address)| address).collect();
+    for &argument in &operands[1..] {
+        let ty = b.ty(argument);
+        let copy = is_in_memory(ty).then(|| scratch(b, ty.bytes()));
+        copy.into_iter().for_each(|copy| _ = b.store(copy, argument, access));
+        arguments.push(copy.unwrap_or(argument));
+    }
+    let params: Vec<Type> = arguments.iter().map(|&argument| b.ty(argument)).collect();
+    let signature = Signature::new(&params, result.filter(|_| destination.is_none()).as_slice());
+    let new = b.call(operands[0], signature, &arguments);
+    match destination {
+        Some((ty, address)) => b.load(ty, address, access).into(),
+        None => Outcome::Values(b.results(new).collect()),
+    }
+}
+
 /// Passes each wide integer of a call as its two halves. `lower-abi` has dealt with the program's
 /// own calls, so this is one to the runtime library.
 pub fn split_call(legalizer: &mut Legalizer, b: &mut Builder, inst: Inst) -> Option<Outcome> {
@@ -271,6 +357,11 @@ pub fn split_call(legalizer: &mut Legalizer, b: &mut Builder, inst: Inst) -> Opt
         (old.callee, old.arguments.to_vec(), b.call_signature(old.signature).clone());
     if signature.params.iter().chain(&signature.results).any(|param| param.ty.is_vector()) {
         return None;
+    }
+    let limit = 2 * legalizer.target.scalars().register_bits;
+    let is_in_memory = |ty: Type| ty.is_int() && ty.bits() > limit;
+    if signature.params.iter().chain(&signature.results).any(|param| is_in_memory(param.ty)) {
+        return Some(call_by_reference(b, inst, is_in_memory));
     }
     let mut arguments = SmallVec::<[Value; 8]>::new();
     let aligns_pairs = legalizer.target.scalars().aligns_register_pairs;

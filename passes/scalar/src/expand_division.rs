@@ -44,7 +44,7 @@ fn expand(
         (b.const_int(op.rhs).filter(|&divisor| !(-1..=1).contains(&divisor))?, b.ty(op.lhs));
     let is_signed = matches!(opcode, Opcode::SDIV | Opcode::SREM);
     let register_bits = cx.target().scalars().register_bits;
-    if ty.lane_bits() > register_bits || ty.lane_bits() < 8 {
+    if !(8..=64).contains(&ty.lane_bits()) {
         return None;
     }
     let quotient = if flags.contains(Flags::EXACT) && divisor > 0 {

@@ -27,6 +27,9 @@ pub enum Passing {
     Parts(SmallVec<[Part; 2]>),
     /// A parameter is copied to the stack. A result is written through a hidden pointer.
     Memory,
+    /// An aggregate parameter starts in these pieces, and the rest is copied to the stack. The
+    /// callee puts the two together in a copy of its own.
+    Split(SmallVec<[Part; 2]>),
     /// A parameter is copied by the caller, who passes the copy's address.
     Reference,
 }
@@ -42,6 +45,12 @@ pub struct Part {
 pub trait Convention: Clone {
     /// Whether a function returns the hidden pointer through which it wrote its result.
     const RETURNS_RESULT_POINTER: bool;
+
+    /// Sees the whole signature before its parts.
+    fn begin(&mut self, _: &Signature) {}
+
+    /// Sees a rewritten signature, in which it may record a [`Param::place`] for each parameter.
+    fn finish(&mut self, _: &mut Signature) {}
 
     fn result(&mut self, result: &Param) -> Passing;
 
@@ -77,7 +86,7 @@ pub fn extent(param: &Param) -> (u64, u32) {
 /// A parameter of this many bytes on the stack.
 pub fn stack_param(pointer: Type, size: u64, align: u32) -> Param {
     Param {
-        aggregate: RSome(Aggregate { size, align, ..Aggregate::default() }),
+        aggregate: RSome(Aggregate { size, align, member_align: align, ..Aggregate::default() }),
         ..Param::new(pointer)
     }
 }
@@ -96,6 +105,7 @@ struct Plan {
 impl Plan {
     /// `None` if the signature stays as it is.
     fn new<C: Convention>(old: &Signature, convention: &mut C, pointer: Type) -> Option<Plan> {
+        convention.begin(old);
         let result =
             Plan::result_of(old).map_or(Passing::Direct, |result| convention.result(result));
         let skipped = usize::from(Plan::has_result_pointer(old));
@@ -114,7 +124,7 @@ impl Plan {
             Passing::Parts(parts) => {
                 new.results.extend(parts.iter().map(|part| Param::new(part.ty)))
             }
-            Passing::Memory | Passing::Reference => {
+            Passing::Memory | Passing::Split(_) | Passing::Reference => {
                 new.params.push(Param { flags: ParamFlags::RESULT, ..Param::new(pointer) });
                 new.results.extend(C::RETURNS_RESULT_POINTER.then(|| Param::new(pointer)));
             }
@@ -129,6 +139,10 @@ impl Plan {
                     new.params.extend(parts.iter().map(|part| Param::new(part.ty)))
                 }
                 Passing::Memory => new.params.push(stack_param(pointer, size, align)),
+                Passing::Split(parts) => {
+                    new.params.extend(parts.iter().map(|part| Param::new(part.ty)));
+                    new.params.push(stack_param(pointer, size - u64::from(end_of(parts)), align));
+                }
                 Passing::Reference => new.params.push(Param::new(pointer)),
             }
             if at < fixed {
@@ -136,6 +150,7 @@ impl Plan {
             }
         }
         new.fixed = old.fixed.map(|_| named as u32);
+        convention.finish(&mut new);
         Some(Plan {
             old: old.clone(),
             new,
@@ -207,6 +222,10 @@ fn lower_call(func: &mut Function, inst: Inst, callee: Value, arguments: &[Value
             Passing::Direct => new_arguments.push(value),
             Passing::Parts(parts) => new_arguments.extend(split(&mut b, param, parts, value)),
             Passing::Memory => new_arguments.push(in_memory(&mut b, param, value)),
+            Passing::Split(parts) => {
+                new_arguments.extend(split(&mut b, param, parts, value));
+                new_arguments.push(b.ptradd_imm(value, end_of(parts).into()));
+            }
             Passing::Reference => {
                 let copy = temporary(&mut b, param);
                 write(&mut b, param, copy, value);
@@ -273,6 +292,14 @@ fn lower_definition(func: &mut Function, plan: Plan) {
         let new = match passing {
             Passing::Direct => take(1)[0],
             Passing::Parts(parts) => join(&mut b, param, parts, take(parts.len())),
+            Passing::Split(parts) => {
+                let (whole, offset) =
+                    (join(&mut b, param, parts, take(parts.len())), end_of(parts));
+                let rest = b.offset(extent(param).0 as i64 - i64::from(offset));
+                let destination = b.ptradd_imm(whole, offset.into());
+                b.memcpy(destination, take(1)[0], rest, Access::default());
+                whole
+            }
             Passing::Memory | Passing::Reference => from_memory(&mut b, param, take(1)[0]),
         };
         b.replace_uses(old, new);
@@ -313,6 +340,10 @@ fn lower_definition(func: &mut Function, plan: Plan) {
     });
     func.signature = plan.new;
     func.touch();
+}
+
+fn end_of(parts: &[Part]) -> u32 {
+    parts.last().map_or(0, |part| part.offset + part.ty.bytes())
 }
 
 /// The address of new memory for what `param` stands for.

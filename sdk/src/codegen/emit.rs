@@ -28,7 +28,13 @@ pub trait Syntax {
     /// unwind information, or one of the target's own.
     fn instruction(&self, w: &mut Writer, inst: &Inst) -> Result<(), Error>;
 
-    /// Writes whatever must come before an instruction that has a template.
+    /// Writes what follows the function's label.
+    fn begin(&self, _: &mut Writer) {}
+
+    /// Writes what follows the function's last instruction.
+    fn end(&self, _: &mut Writer) {}
+
+    /// Writes whatever must come before inline assembly, or an instruction that has a template.
     fn prepare(&self, _: &mut Writer, _: &Inst) -> Result<(), Error> {
         Ok(())
     }
@@ -301,6 +307,7 @@ pub fn write_function<S: Syntax>(
         is_jumped_to,
         restricted: Vec::new(),
     };
+    syntax.begin(&mut w);
     let mut line = Location::UNKNOWN;
     let mut tables = Vec::new();
     for (position, &block) in func.order.iter().enumerate() {
@@ -338,6 +345,7 @@ pub fn write_function<S: Syntax>(
             if let Anchor::Table(index) = anchor { Some((index, block)) } else { None }
         }));
     }
+    syntax.end(&mut w);
     writeln!(w.out, "\t.cfi_endproc\n\t.size {name},.-{name}")?;
 
     tables.sort_by_key(|&(index, _)| index);
@@ -378,6 +386,7 @@ fn write_inst(
             return Ok(unwind.advance(&next, syntax, w.out)?);
         }
         if let Some(assembly) = func.view::<Assembly>(inst) {
+            syntax.prepare(w, inst)?;
             return w.expand(syntax, inst, &func.names[assembly.template as usize], 1);
         }
     }

@@ -2,6 +2,7 @@
 //! particular to its machine. `docs/writing-a-target.md` shows how the parts fit.
 
 pub mod abi;
+pub mod arm;
 pub mod call;
 pub mod data;
 pub mod emit;
@@ -9,14 +10,15 @@ pub mod frame;
 pub mod inline_asm;
 pub mod linux;
 mod patterns;
+pub mod register_pairs;
 pub mod select;
 pub mod shuffle;
 pub mod support;
 pub mod symbols;
 pub mod variadic;
 
-use crate::ir::Function;
-use crate::plugin::{Context, Emitter, Error, Pass, Property};
+use crate::ir::{Function, Module};
+use crate::plugin::{Context, Emitter, Error, ModuleContext, Pass, Property};
 
 /// The steps that every target supplies, so that one pipeline serves them all.
 pub struct TargetSteps {
@@ -31,8 +33,15 @@ pub struct TargetSteps {
 impl TargetSteps {
     /// The passes, under their standard names and with their standard properties.
     pub const fn passes(self) -> [Pass; 5] {
-        let emitter =
-            Emitter { header: data::write_header, function: self.emit, footer: data::write_footer };
+        self.passes_with_header(data::write_header)
+    }
+
+    /// The same, for a target that adds directives of its own to [`data::write_header`].
+    pub const fn passes_with_header(
+        self,
+        header: fn(&mut ModuleContext, &Module, &mut String) -> Result<(), Error>,
+    ) -> [Pass; 5] {
+        let emitter = Emitter { header, function: self.emit, footer: data::write_footer };
         [
             Pass::function(
                 "lower-abi",

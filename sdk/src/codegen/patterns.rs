@@ -2,6 +2,7 @@
 
 use super::abi::Place;
 use super::select::Selection;
+use super::symbols::is_direct;
 use crate::analysis::{Root, root_of};
 use crate::ir::operands::Binary;
 use crate::ir::text::print_inst;
@@ -49,6 +50,48 @@ impl<'a> Selection<'a> {
                     && (count > MAX_USERS || func.users(pointer).all(is_address))
             }
         }
+    }
+
+    /// `base + offset`, if the base is a constant address that needs no table.
+    pub fn constant_address(&mut self, base: Value, offset: i64) -> Option<Address> {
+        let is_plain = match self.ir.def(base) {
+            ValueDef::Symbol(symbol) => {
+                is_direct(&self.declarations[symbol], self.target.options(), false)
+            }
+            def => matches!(def, ValueDef::Slot(_) | ValueDef::Data(..)),
+        };
+        Some(
+            Address::anchored(
+                (is_plain && (0..1 << 20).contains(&offset)).then(|| self.anchor(base))??,
+            )
+            .plus(offset),
+        )
+    }
+
+    /// `x`, if `offset` is `x * size`.
+    pub fn scaled_by(&self, offset: Value, size: u32) -> Option<Value> {
+        match self.ir.view_of(offset) {
+            _ if size == 1 => Some(offset),
+            View::Shl(shl) if self.ir.const_int(shl.rhs) == Some(size.ilog2().into()) => {
+                Some(shl.lhs)
+            }
+            View::Mul(mul) if self.ir.const_int(mul.rhs) == Some(size.into()) => Some(mul.lhs),
+            _ => None,
+        }
+    }
+
+    /// `pointer` as a base and a constant offset that `fits`, or that a constant address can take.
+    pub fn peel_offsets(&self, pointer: Value, fits: impl Fn(i64) -> bool) -> (Value, i64) {
+        let (func, mut base, mut offset) = (self.ir, pointer, 0i64);
+        while let View::PtrAdd(add) = func.view_of(base)
+            && !self.is_next_iteration(base, add.base)
+            && let Some(total) =
+                func.const_int(add.offset).and_then(|step| step.checked_add(offset))
+            && (fits(total) || func.is_constant(add.base) && (0..1 << 20).contains(&total))
+        {
+            (base, offset) = (add.base, total);
+        }
+        (base, offset)
     }
 
     /// Whether `next` replaces `current` round a loop. Reaching back to `current` once `next` exists

@@ -61,10 +61,8 @@ flag_set! {
         RESTRICT = 2, "restrict";
         /// Points to where the aggregate result goes. Nothing else reaches that memory in the call.
         RESULT = 3, "result";
-        /// The aggregate's own attribute aligns it more than any member needs, which some ABIs ignore.
-        OVERALIGNED = 4, "overaligned";
         /// The aggregate has a float among more than two scalars. A bit-field counts as one.
-        MANY_MEMBERS = 5, "many_members";
+        MANY_MEMBERS = 4, "many_members";
     }
 }
 
@@ -74,6 +72,9 @@ flag_set! {
 pub struct Aggregate {
     pub size: u64,
     pub align: u32,
+    /// The greatest alignment of its direct members, with a bit-field as its declared type. An
+    /// attribute on the aggregate itself does not change this.
+    pub member_align: u32,
     /// Its scalars and vectors, with nested records and arrays flattened, a union's members
     /// overlapping, and a bit-field as the `i8`s that it touches. Empty above
     /// [`Aggregate::LARGEST_LISTED`] bytes.

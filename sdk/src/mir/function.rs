@@ -145,6 +145,8 @@ pub struct Frame {
     pub is_dynamic: bool,
     /// It calls something like `setjmp`, so two values may never share a spill slot.
     pub calls_returns_twice: bool,
+    /// Registers that may hold no value in this function, as when two banks share their storage.
+    pub reserved: RegSet,
 }
 
 #[repr(C)]
@@ -340,7 +342,7 @@ impl Function {
 
     /// The registers that may hold values in this function.
     pub fn allocatable(&self) -> RegSet {
-        let mut registers = self.set.allocatable;
+        let mut registers = self.set.allocatable - self.frame.reserved;
         if self.needs_frame_pointer() {
             registers.remove(self.set.frame_pointer);
         }

@@ -76,6 +76,11 @@ impl Parser<'_> {
             func.frame.wants_frame_pointer = tokens.eat_word("frame_pointer");
             func.frame.is_dynamic = tokens.eat_word("dynamic");
             func.frame.calls_returns_twice = tokens.eat_word("returns_twice");
+            if tokens.eat_word("reserved") {
+                tokens.expect('(')?;
+                let reserved = tokens.list(')', |tokens| self.physical(tokens))?;
+                self.func.frame.reserved = RegSet::of(&reserved);
+            }
         } else if eat_entry(tokens, "slot", func.frame.slots.len())? {
             let kind = tokens
                 .eat_as(SlotKind::from_word)

@@ -46,6 +46,10 @@ impl Printer<'_> {
             (frame.calls_returns_twice, "returns_twice"),
         ];
         facts.iter().filter(|(holds, _)| *holds).try_for_each(|(_, word)| write!(f, " {word}"))?;
+        if !frame.reserved.is_empty() {
+            let names = from_fn(|f| commas(f, frame.reserved.iter().map(|reg| self.reg(reg))));
+            write!(f, " reserved({names})")?;
+        }
         writeln!(f)?;
         for (index, slot) in frame.slots.iter().enumerate() {
             writeln!(

@@ -44,6 +44,9 @@ pub struct Pairing {
     pub widths: [u8; 2],
     /// The least and the greatest offset of a pair, in units of its width.
     pub pair_offsets: [i64; 2],
+    /// Whether a pair must be an even register and the next one, at an address that is a multiple of
+    /// their width. Pairs are then made only after allocation.
+    pub is_strict: bool,
     /// The opcodes that add an immediate to a register and that subtract one, and their width for addresses.
     pub steps: [Opcode; 2],
     pub address_width: u8,

@@ -37,6 +37,11 @@ pub struct CAbi {
     pub max_atomic_bytes: u32,
     /// Whether the type of an unnamed bit-field raises the alignment of its structure.
     pub unnamed_bit_fields_align: bool,
+    /// Whether a call without a prototype is made as a variadic one, in case the function is.
+    pub unprototyped_may_be_variadic: bool,
+    /// A `_BitInt` of more bytes than this is a structure of integers of this size and alignment.
+    /// Any other is laid out as the smallest integer that holds it.
+    pub bit_int_chunk: u32,
     pub va_list: VaList,
     /// The macros of the architecture, its extensions and its operating system. The front end adds
     /// those that follow from the rest of this table, such as `__SIZEOF_LONG__` and `__LP64__`.

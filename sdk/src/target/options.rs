@@ -28,6 +28,8 @@ pub struct TargetOptions {
     pub debug_lines: bool,
     /// `-Os`: prefer short code to fast code.
     pub optimize_size: bool,
+    /// `-ffast-math`: instructions that flush denormal numbers to zero may be used.
+    pub fast_math: bool,
 }
 
 /// Where the code may be loaded, and whether other modules may replace its symbols.

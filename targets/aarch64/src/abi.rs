@@ -5,10 +5,9 @@ use passel_sdk::abi_stable::std_types::RSome;
 use passel_sdk::codegen::abi::{
     Assigner, Convention, Part, Passing, Place, extent, is_vector_class,
 };
+use passel_sdk::codegen::arm::homogeneous_parts;
 use passel_sdk::codegen::variadic::{self, Variadic, load_field, store_field};
-use passel_sdk::ir::{
-    Access, Aggregate, Builder, Function, IntCC, Opcode, Param, ParamFlags, Type, Value,
-};
+use passel_sdk::ir::{Access, Builder, Function, IntCC, Opcode, Param, ParamFlags, Type, Value};
 use passel_sdk::plugin::Context;
 use smallvec::SmallVec;
 
@@ -40,30 +39,6 @@ pub fn place_arguments(params: &[Param]) -> (SmallVec<[Place; 8]>, Assigner) {
 struct Aapcs {
     left: [usize; 2],
     skipped: [usize; 2],
-}
-
-fn is_short_vector(ty: Type) -> bool {
-    ty.is_vector() && matches!(ty.bytes(), 8 | 16)
-}
-
-/// Up to four floats of one type, or short vectors of one size, with nothing between them.
-fn homogeneous_parts(aggregate: &Aggregate) -> Option<SmallVec<[Part; 2]>> {
-    let ty = aggregate.fields.first()?.ty;
-    let is_alike = |other: Type| {
-        if ty.is_vector() {
-            is_short_vector(other) && other.bytes() == ty.bytes()
-        } else {
-            other == ty && ty.is_float()
-        }
-    };
-    let offsets = (0..aggregate.size as u32).step_by(ty.bytes() as usize);
-    let is_homogeneous =
-        aggregate.fields.iter().all(|field| is_alike(field.ty) && field.offset % ty.bytes() == 0)
-            && offsets.len() <= 4
-            && offsets
-                .clone()
-                .all(|offset| aggregate.fields.iter().any(|field| field.offset == offset));
-    is_homogeneous.then(|| offsets.map(|offset| Part { offset, ty }).collect())
 }
 
 /// How a value would travel if there were registers enough.
@@ -119,11 +94,8 @@ impl Convention for Aapcs {
 
     /// Only the members' alignment counts, here and in choosing an even register.
     fn stack_alignment(param: &Param) -> u32 {
-        let has_wide_member =
-            |aggregate: &Aggregate| aggregate.fields.iter().any(|field| field.ty.bytes() == 16);
-        let is_ignored = param.flags.contains(ParamFlags::OVERALIGNED)
-            && !param.aggregate.as_ref().into_option().is_some_and(has_wide_member);
-        extent(param).1.min(if is_ignored { 8 } else { 16 })
+        let members = param.aggregate.as_ref().map_or(16, |aggregate| aggregate.member_align);
+        extent(param).1.min(members).min(16)
     }
 
     fn take_padding(&mut self) -> SmallVec<[Type; 2]> {

@@ -3,7 +3,7 @@
 use passel_aarch64_opcodes::INSTRUCTION_SET;
 use passel_sdk::abi_stable::prefix_type::PrefixTypeTrait;
 use passel_sdk::abi_stable::std_types::{ROption, RString};
-use passel_sdk::codegen::linux::{self, leak};
+use passel_sdk::codegen::linux::{self, System, leak};
 use passel_sdk::ir::{AtomicOp, Immediate, Opcode, Template, Type};
 use passel_sdk::target::{
     AddressMode, CAbi, Cost, Identity, ScalarFacts, Target, TargetDescription, TargetOptions,
@@ -15,9 +15,10 @@ use crate::select::{CONSTRAINTS, is_offset};
 use crate::support::support;
 
 const ARCH: &str = "aarch64";
+const SYSTEM: System = System::gnu(ARCH);
 
 pub fn configure(options: &TargetOptions) -> Result<Target, String> {
-    let triple = linux::triple(ARCH, options)?;
+    let triple = SYSTEM.triple(options)?;
     let (machine, architecture) = Machine::from_options(options)?;
     let description = TargetDescription {
         identity: leak(Identity {
@@ -28,7 +29,7 @@ pub fn configure(options: &TargetOptions) -> Result<Target, String> {
         }),
         options: leak(options.clone()),
         c: leak(c_abi(options, machine)),
-        tools: leak(linux::tools(ARCH, &format!("-march={architecture}"))),
+        tools: leak(SYSTEM.tools(&format!("-march={architecture}"))),
         scalars: leak(ScalarFacts {
             register_bits: 64,
             register_count: 28,
@@ -96,8 +97,7 @@ fn c_abi(options: &TargetOptions, machine: Machine) -> CAbi {
         char_is_signed: false,
         wchar_is_signed: false,
         unnamed_bit_fields_align: true,
-        ..linux::lp64(
-            ARCH,
+        ..SYSTEM.lp64(
             options,
             linux::va_list(VaListKind::STRUCT, "__va_list", &fields),
             &macros,

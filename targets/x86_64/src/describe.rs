@@ -2,7 +2,7 @@
 
 use passel_sdk::abi_stable::prefix_type::PrefixTypeTrait;
 use passel_sdk::abi_stable::std_types::{ROption, RString};
-use passel_sdk::codegen::linux::{self, leak};
+use passel_sdk::codegen::linux::{self, System, leak};
 use passel_sdk::ir::{AtomicOp, Immediate, Opcode, Template, Type};
 use passel_sdk::target::{
     AddressMode, CAbi, Cost, Identity, ScalarFacts, Target, TargetDescription, TargetOptions,
@@ -15,9 +15,10 @@ use crate::select::{CONSTRAINTS, builtins};
 use crate::support::support;
 
 const ARCH: &str = "x86_64";
+const SYSTEM: System = System::gnu(ARCH);
 
 pub fn configure(options: &TargetOptions) -> Result<Target, String> {
-    let triple = linux::triple(ARCH, options)?;
+    let triple = SYSTEM.triple(options)?;
     let machine = Machine::from_options(options)?;
     let max_bits = machine.vector_bytes() * 8;
     let description = TargetDescription {
@@ -29,7 +30,7 @@ pub fn configure(options: &TargetOptions) -> Result<Target, String> {
         }),
         options: leak(options.clone()),
         c: leak(c_abi(options, machine)),
-        tools: leak(linux::tools(ARCH, "--64")),
+        tools: leak(SYSTEM.tools("--64")),
         scalars: leak(ScalarFacts {
             register_bits: 64,
             register_count: 15,
@@ -87,7 +88,8 @@ fn c_abi(options: &TargetOptions, machine: Machine) -> CAbi {
         long_double_format: Type::F80,
         max_vector_alignment: machine.vector_bytes(),
         builtins: builtins().collect(),
-        ..linux::lp64(ARCH, options, va_list, &macros, CONSTRAINTS)
+        bit_int_chunk: 8,
+        ..SYSTEM.lp64(options, va_list, &macros, CONSTRAINTS)
     }
 }
 

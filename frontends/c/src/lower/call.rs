@@ -40,7 +40,7 @@ impl Lowering<'_, '_> {
             Some(definition) => {
                 definition.is_variadic.then_some(definition.parameters.len().min(arguments.len()))
             }
-            None => Some(arguments.len()),
+            None => types.abi.unprototyped_may_be_variadic.then_some(arguments.len()),
         };
         let parameters = arguments.iter().map(|&argument| self.ty(argument));
         let signature = types.lower_signature(declared.result, parameters, fixed);

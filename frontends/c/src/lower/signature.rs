@@ -1,6 +1,6 @@
 //! C's parameter and result types as the IR describes them to a target.
 
-use crate::types::{Length, RESTRICT, Type, TypeKind, Types};
+use crate::types::{Length, Member, RESTRICT, Type, TypeKind, Types};
 use passel_sdk::ir::{self, Aggregate, Field, Param, ParamFlags, Signature};
 
 impl Types {
@@ -14,7 +14,7 @@ impl Types {
         let mut signature = Signature::default();
         if self.is_aggregate(result) {
             let param = self.lower_parameter(result);
-            let flags = param.flags.without(ParamFlags::OVERALIGNED) | ParamFlags::RESULT;
+            let flags = param.flags | ParamFlags::RESULT;
             signature.params.push(Param { flags, ..param });
         } else if !self.is_void(result) {
             signature.results.push(self.lower_parameter(result));
@@ -44,17 +44,19 @@ impl Types {
             return Param { flags, ..Param::new(self.ir(ty)) };
         }
         let (size, align) = (self.size(ty), self.align(self.plain(ty)));
+        let of_member = |member: &Member| {
+            member.align.max(member.bit_field.map_or(1, |_| self.align(member.ty)))
+        };
+        let member_align = (self.record(ty))
+            .map_or(align, |record| record.members.iter().map(of_member).fold(1, u32::max));
+        let is_complex = self.is_complex(ty);
         let mut aggregate =
-            Aggregate { size, align, is_complex: self.is_complex(ty), ..Aggregate::default() };
+            Aggregate { size, align, member_align, is_complex, ..Aggregate::default() };
         if size <= Aggregate::LARGEST_LISTED {
             self.list_fields(ty, 0, &mut aggregate);
         }
-        let is_overaligned = self
-            .record(ty)
-            .is_some_and(|record| record.members.iter().all(|member| member.align < align));
         let has_float = aggregate.fields.iter().any(|field| field.ty.is_float());
-        let flags = ParamFlags::OVERALIGNED.when(is_overaligned && align >= 16)
-            | ParamFlags::MANY_MEMBERS.when(has_float && self.count_scalars(ty) > 2);
+        let flags = ParamFlags::MANY_MEMBERS.when(has_float && self.count_scalars(ty) > 2);
         Param {
             aggregate: Some(aggregate).into(),
             flags,

@@ -253,6 +253,7 @@ impl Tokens<'_> {
             let size = self.number()?;
             self.expect_word("align")?;
             let align = self.number()?;
+            let member_align = if self.eat_word("members") { self.number()? } else { align };
             let (is_complex, has_union) = (self.eat_word("complex"), self.eat_word("union"));
             self.expect('{')?;
             let fields = self.list('}', |tokens| {
@@ -260,8 +261,14 @@ impl Tokens<'_> {
                 tokens.expect(':')?;
                 Ok(Field { offset, ty: tokens.ty()? })
             })?;
-            param.aggregate =
-                RSome(Aggregate { size, align, fields: fields.into(), is_complex, has_union });
+            param.aggregate = RSome(Aggregate {
+                size,
+                align,
+                member_align,
+                fields: fields.into(),
+                is_complex,
+                has_union,
+            });
         }
         Ok(param)
     }

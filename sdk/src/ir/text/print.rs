@@ -145,7 +145,11 @@ impl Display for Param {
         let RSome(aggregate) = &self.aggregate else { return Ok(()) };
         let complex = if aggregate.is_complex { " complex" } else { "" };
         let union = if aggregate.has_union { " union" } else { "" };
-        write!(f, " aggregate {} align {}{complex}{union} {{", aggregate.size, aggregate.align)?;
+        write!(f, " aggregate {} align {}", aggregate.size, aggregate.align)?;
+        if aggregate.member_align != aggregate.align {
+            write!(f, " members {}", aggregate.member_align)?;
+        }
+        write!(f, "{complex}{union} {{")?;
         commas(f, aggregate.fields.iter().map(|field| format!("{}: {}", field.offset, field.ty)))?;
         f.write_char('}')
     }

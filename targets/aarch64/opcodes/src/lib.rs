@@ -2,13 +2,12 @@
 //!
 //! This is a plain crate rather than a plugin, so that anyone can write a machine pass for AArch64.
 
-mod condition;
 mod formats;
 pub mod immediates;
 pub mod registers;
 
-pub use condition::Condition;
 pub use formats::*;
+pub use passel_sdk::codegen::arm::Condition;
 
 use passel_sdk::abi_stable::std_types::RSome;
 use passel_sdk::mir::{InstructionSet, Modifier, Pairing, RSlice, RStr};
@@ -41,6 +40,7 @@ pub static INSTRUCTION_SET: InstructionSet = InstructionSet {
         stores: [StoreOp::Str.opcode(), StorePairOp::Stp.opcode()],
         widths: [4, 16],
         pair_offsets: [-64, 63],
+        is_strict: false,
         steps: [ArithmeticOp::Add.opcode(), ArithmeticOp::Sub.opcode()],
         address_width: 8,
         write_back: [PRE_INDEX, POST_INDEX],

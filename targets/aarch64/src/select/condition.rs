@@ -2,6 +2,7 @@
 
 use passel_aarch64_opcodes::immediates::{is_arithmetic, is_logical};
 use passel_aarch64_opcodes::*;
+use passel_sdk::codegen::arm::fit_comparison;
 use passel_sdk::codegen::select::Selector;
 use passel_sdk::ir::operands::{FloatCompare, IntCompare};
 use passel_sdk::ir::{
@@ -13,27 +14,6 @@ use super::{Arm, alu_width};
 
 /// The most comparisons to make in one chain.
 const LONGEST_CHAIN: u32 = 6;
-
-/// The flags that `fcmp` leaves for each comparison, if one condition can tell.
-fn float_condition(cc: FloatCC) -> Option<Condition> {
-    use Condition::*;
-    [
-        Some(Eq),
-        Some(Gt),
-        Some(Ge),
-        Some(Mi),
-        Some(Ls),
-        None,
-        Some(Vc),
-        Some(Vs),
-        None,
-        Some(Hi),
-        Some(Pl),
-        Some(Lt),
-        Some(Le),
-        Some(Ne),
-    ][cc as usize]
-}
 
 impl Arm<'_> {
     pub(super) fn select_branch(&mut self, value: Value) {
@@ -115,7 +95,7 @@ impl Arm<'_> {
     /// Whether `value` is a comparison that can be made conditionally.
     fn is_link(&self, value: Value) -> bool {
         match self.sole_view(value) {
-            View::Fcmp(compare) => float_condition(compare.cc).is_some(),
+            View::Fcmp(compare) => Condition::of_float(compare.cc).is_some(),
             view => matches!(view, View::Icmp(_)),
         }
     }
@@ -188,7 +168,7 @@ impl Arm<'_> {
                 self.ir.ty(lhs).bytes() as u8,
                 self.reg(lhs),
                 self.reg(rhs).into(),
-                float_condition(cc)?,
+                Condition::of_float(cc)?,
             ),
             View::Icmp(IntCompare { cc, lhs, rhs }) => {
                 let width = alu_width(self.ir.ty(lhs));
@@ -265,7 +245,10 @@ impl Arm<'_> {
             return cc.into();
         }
         let left = self.extended(lhs, cc.is_signed(), width);
-        let fitting = self.compared_number(rhs, cc).and_then(|number| fit_comparison(cc, number));
+        // The ends of each range are no immediates, except zero, which fits as it is.
+        let fits = |number: i64| is_arithmetic(number.wrapping_abs());
+        let fitting =
+            self.compared_number(rhs, cc).and_then(|number| fit_comparison(cc, number, fits));
         let (op, cc, (right, adjustment)) = match fitting {
             Some((cc, number)) => (
                 if number < 0 { CompareOp::Cmn } else { CompareOp::Cmp },
@@ -287,7 +270,7 @@ impl Arm<'_> {
 
     fn compare_floats(&mut self, FloatCompare { cc, lhs, rhs }: FloatCompare) -> Condition {
         let (width, left, condition) =
-            (self.ir.ty(lhs).bytes() as u8, self.reg(lhs), float_condition(cc));
+            (self.ir.ty(lhs).bytes() as u8, self.reg(lhs), Condition::of_float(cc));
         let signals =
             cc != cc.swapped() && self.declarations[self.ir.symbol].has(Attributes::STRICT_FLOAT);
         let (op, right) = match self.ir.is_zero(rhs) && condition.is_some() && !signals {
@@ -311,25 +294,4 @@ impl Arm<'_> {
             if cc == FloatCC::Ueq { Condition::Vs } else { Condition::Vc }
         })
     }
-}
-
-/// The comparison itself if its number is an immediate, or the same one against the next number.
-/// That is far from any end of the range, since the ends are not immediates, except zero.
-fn fit_comparison(cc: IntCC, number: i64) -> Option<(IntCC, i64)> {
-    use IntCC::*;
-    let neighbour = match cc {
-        Slt | Ult | Sge | Uge => Some((
-            [Sle, Ule, Sgt, Ugt][[Slt, Ult, Sge, Uge].iter().position(|&known| known == cc)?],
-            number.wrapping_sub(1),
-        )),
-        Sle | Ule | Sgt | Ugt => Some((
-            [Slt, Ult, Sge, Uge][[Sle, Ule, Sgt, Ugt].iter().position(|&known| known == cc)?],
-            number.wrapping_add(1),
-        )),
-        Eq | Ne => None,
-    };
-    [(cc, number)]
-        .into_iter()
-        .chain(neighbour)
-        .find(|&(_, number)| is_arithmetic(number.wrapping_abs()))
 }

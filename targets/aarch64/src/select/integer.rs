@@ -607,12 +607,9 @@ impl Arm<'_> {
     /// Emits an operation that checks for overflow, and gives the condition under which it did.
     pub(super) fn select_checked(&mut self, inst: Inst, defines_result: bool) -> Condition {
         let (value, operands) = (self.ir.result(inst), self.ir.operands(inst));
-        let (op, condition) = match self.ir.opcode(inst) {
-            Opcode::SADD_OVERFLOW => (ArithmeticOp::Adds, Condition::Vs),
-            Opcode::UADD_OVERFLOW => (ArithmeticOp::Adds, Condition::Hs),
-            Opcode::SSUB_OVERFLOW => (ArithmeticOp::Subs, Condition::Vs),
-            _ => (ArithmeticOp::Subs, Condition::Lo),
-        };
+        let opcode = self.ir.opcode(inst);
+        let is_sum = matches!(opcode, Opcode::SADD_OVERFLOW | Opcode::UADD_OVERFLOW);
+        let op = if is_sum { ArithmeticOp::Adds } else { ArithmeticOp::Subs };
         let number = self.ir.const_int(operands[1]).filter(|&number| is_arithmetic(number));
         let (left, right) = (
             self.reg(operands[0]),
@@ -622,6 +619,6 @@ impl Arm<'_> {
         if defines_result {
             self.define(value, result);
         }
-        condition
+        Condition::of_overflow(opcode)
     }
 }

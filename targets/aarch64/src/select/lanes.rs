@@ -1,17 +1,15 @@
 //! Advanced SIMD operations that cross lanes: moves, shuffles, reductions and questions about masks.
 
 use passel_aarch64_opcodes::*;
+use passel_sdk::codegen::arm::simd::{Permutation, lane_weights};
 use passel_sdk::codegen::select::Selector;
-use passel_sdk::codegen::shuffle::{Pattern, byte_pattern, follows, packing_table, part};
+use passel_sdk::codegen::shuffle::{Pattern, byte_pattern, packing_table, part};
 use passel_sdk::ir::operands::{Binary as Pair, InsertLane, Masked};
 use passel_sdk::ir::{Inst, Opcode, Type, Value, View};
 use passel_sdk::mir::{Address, Bank, Reg, RegClass, SlotKind};
 
 use super::neon::common_op;
 use super::{Arm, Shape};
-
-/// Gives the source of a result lane, from that lane and how many there are.
-type SourceLane = fn(usize, usize) -> usize;
 
 const BYTES: Shape = Shape::full(1);
 
@@ -169,66 +167,36 @@ impl Arm<'_> {
         self.binary_of(BinaryOp::Zip1, Shape::of(ty).with_lane((ty.bytes() / 2).into()), lhs, rhs)
     }
 
-    fn shuffle_bytes(&mut self, first: Reg, second: Reg, pattern: &Pattern) -> Reg {
+    fn permute(&mut self, permutation: Permutation, first: Reg, second: Reg) -> Reg {
         use BinaryOp::*;
-        if follows(pattern, |byte| byte) {
-            return first;
-        }
-        let lanes = || [8, 4, 2, 1].into_iter();
-        if let Some(&Some(source)) = pattern.first().filter(|_| first == second)
-            && let Some(size) = lanes().find(|&size| {
-                follows(pattern, |byte| usize::from(source) / size * size + byte % size)
-            })
-        {
-            return self.binary(
-                DupLane,
-                Shape::full(size as i64),
-                first,
-                (usize::from(source) / size) as i64,
-            );
-        }
-        let reversals = [(UnaryOp::Vrev16, 2), (UnaryOp::Rev32, 4), (UnaryOp::Rev64, 8)];
-        for ((op, group), size) in
-            reversals.into_iter().flat_map(|reversal| lanes().map(move |size| (reversal, size)))
-        {
-            if size < group && follows(pattern, |byte| byte ^ (group - size)) {
-                return self.unary(op, Shape::full(size as i64), first);
+        let ordered = |is_swapped| if is_swapped { (second, first) } else { (first, second) };
+        match permutation {
+            Permutation::Identity => first,
+            Permutation::Broadcast { lane, index } => {
+                self.binary(DupLane, Shape::full(lane), first, index)
+            }
+            Permutation::Reverse { lane, group } => {
+                let op =
+                    [UnaryOp::Vrev16, UnaryOp::Rev32, UnaryOp::Rev64][group.ilog2() as usize - 1];
+                self.unary(op, Shape::full(lane), first)
+            }
+            Permutation::Merge { merge, lane, is_second, is_swapped } => {
+                let ops = [[Zip1, Zip2], [Uzp1, Uzp2], [Trn1, Trn2]][merge as usize];
+                let (left, right) = ordered(is_swapped);
+                self.binary(ops[usize::from(is_second)], Shape::full(lane), left, right)
+            }
+            Permutation::Slide { shift, is_swapped } => {
+                let (result, (left, right)) = (self.vector_reg(16), ordered(is_swapped));
+                let (op, governor, right) = (GovernedOp::Ext, shift.into(), right.into());
+                self.emit(Governed { op, width: 16, result, governor, left, right, lane: 1 });
+                result
             }
         }
-        let merges: [(BinaryOp, SourceLane); 6] = [
-            (Zip1, |lane, count| lane / 2 + lane % 2 * count),
-            (Zip2, |lane, count| (lane + count) / 2 + lane % 2 * count),
-            (Uzp1, |lane, _| 2 * lane),
-            (Uzp2, |lane, _| 2 * lane + 1),
-            (Trn1, |lane, count| (lane & !1) + lane % 2 * count),
-            (Trn2, |lane, count| (lane | 1) + lane % 2 * count),
-        ];
-        let limit = if first == second { 16 } else { 32 };
-        for (left, right, flip) in [(first, second, 0), (second, first, 16)] {
-            for ((op, source), size) in
-                merges.into_iter().flat_map(|merge| lanes().map(move |size| (merge, size)))
-            {
-                if follows(pattern, |byte| {
-                    ((source(byte / size, 16 / size) * size + byte % size) ^ flip) % limit
-                }) {
-                    return self.binary(op, Shape::full(size as i64), left, right);
-                }
-            }
-            if let Some(shift) =
-                (1..16).find(|shift| follows(pattern, |byte| ((byte + shift) ^ flip) % limit))
-            {
-                let result = self.vector_reg(16);
-                self.emit(Governed {
-                    op: GovernedOp::Ext,
-                    width: 16,
-                    result,
-                    governor: (shift as i64).into(),
-                    left,
-                    right: right.into(),
-                    lane: 1,
-                });
-                return result;
-            }
+    }
+
+    fn shuffle_bytes(&mut self, first: Reg, second: Reg, pattern: &Pattern) -> Reg {
+        if let Some(permutation) = Permutation::of(pattern, first == second) {
+            return self.permute(permutation, first, second);
         }
         let mut indices = |register| {
             self.vector_constant(
@@ -239,7 +207,7 @@ impl Arm<'_> {
             )
         };
         let (from_first, from_second) = (indices(0), (first != second).then(|| indices(1)));
-        let picked = self.binary(Tbl, BYTES, first, from_first);
+        let picked = self.binary(BinaryOp::Tbl, BYTES, first, from_first);
         from_second.map_or(picked, |indices| {
             self.accumulate(AccumulateOp::Tbx, BYTES, picked, second, indices)
         })
@@ -266,18 +234,9 @@ impl Arm<'_> {
     /// Keeps a different bit of each lane, and adds the lanes.
     fn mask_bits(&mut self, mask: Value) -> Reg {
         let ty = self.ir.ty(mask);
-        let (mut shape, size) = (Shape::of(ty), ty.lane().bytes() as usize);
-        let weight = |byte: usize| {
-            if byte.is_multiple_of(size) && byte < ty.bytes() as usize {
-                1 << (byte / size % 8)
-            } else {
-                0
-            }
-        };
-        let (lanes, weights) = (
-            self.reg(mask),
-            self.vector_constant(&(0..shape.width.into()).map(weight).collect::<Vec<_>>()),
-        );
+        let mut shape = Shape::of(ty);
+        let (lanes, weights) =
+            (self.reg(mask), self.vector_constant(&lane_weights(ty, shape.width)));
         let mut kept = self.binary(BinaryOp::Vand, shape.bits(), lanes, weights);
         if ty.lanes() == 16 {
             let pairs: Vec<_> = (0..16).map(|byte| Some(byte / 2 + byte % 2 * 8)).collect();

@@ -4,9 +4,9 @@ use passel_aarch64_opcodes::registers::{FP, SP, x};
 use passel_aarch64_opcodes::*;
 use passel_sdk::codegen::inline_asm::AsmSelector;
 use passel_sdk::codegen::select::Selector;
-use passel_sdk::codegen::symbols::{is_direct, tls_model};
+use passel_sdk::codegen::symbols::tls_model;
 use passel_sdk::ir::operands::{AtomicRmw, Load as LoadOperands, Store as StoreOperands};
-use passel_sdk::ir::{AtomicOp, Attributes, Inst, Ordering, Type, Value, ValueDef, View};
+use passel_sdk::ir::{AtomicOp, Attributes, Inst, Ordering, Type, Value, View};
 use passel_sdk::mir::{Address, Anchor, Bank, Immediate, Operand, Reg, RegSet, SlotKind, Source};
 use passel_sdk::target::TlsModel;
 
@@ -28,35 +28,10 @@ fn named(anchor: Anchor, value: i64) -> Source {
 }
 
 impl Arm<'_> {
-    /// `base + offset`, if the base is a constant address that needs no table.
-    pub(super) fn constant_address(&mut self, base: Value, offset: i64) -> Option<Address> {
-        let is_plain = match self.ir.def(base) {
-            ValueDef::Symbol(symbol) => {
-                is_direct(&self.declarations[symbol], self.target.options(), false)
-            }
-            def => matches!(def, ValueDef::Slot(_) | ValueDef::Data(..)),
-        };
-        Some(
-            Address::anchored(
-                (is_plain && (0..1 << 20).contains(&offset)).then(|| self.anchor(base))??,
-            )
-            .plus(offset),
-        )
-    }
-
     /// The address in `pointer`, for an access of `size` bytes.
     pub(super) fn address(&mut self, pointer: Value, size: u32) -> Address {
         let func = self.ir;
-        let (mut base, mut offset) = (pointer, 0i64);
-        while let View::PtrAdd(add) = func.view_of(base)
-            && !self.is_next_iteration(base, add.base)
-            && let Some(total) =
-                func.const_int(add.offset).and_then(|step| step.checked_add(offset))
-            && (is_offset(total, size)
-                || func.is_constant(add.base) && (0..1 << 20).contains(&total))
-        {
-            (base, offset) = (add.base, total);
-        }
+        let (base, offset) = self.peel_offsets(pointer, |offset| is_offset(offset, size));
         let is_aligned =
             |symbol| self.declarations[symbol].align >= size && offset % i64::from(size) == 0;
         let has_page = func.const_symbol(base).is_some_and(is_aligned);
@@ -88,18 +63,6 @@ impl Arm<'_> {
                 Address { modifier, ..Address::indexed(self.reg(add.base), self.reg(index), scale) }
             }
             _ => Address::based(self.reg(base), offset),
-        }
-    }
-
-    /// `x`, if `offset` is `x * size`.
-    pub(super) fn scaled_by(&self, offset: Value, size: u32) -> Option<Value> {
-        match self.ir.view_of(offset) {
-            _ if size == 1 => Some(offset),
-            View::Shl(shl) if self.ir.const_int(shl.rhs) == Some(size.ilog2().into()) => {
-                Some(shl.lhs)
-            }
-            View::Mul(mul) if self.ir.const_int(mul.rhs) == Some(size.into()) => Some(mul.lhs),
-            _ => None,
         }
     }
 

@@ -2,9 +2,10 @@
 
 use passel_aarch64_opcodes::immediates::Adjustment;
 use passel_aarch64_opcodes::*;
+use passel_sdk::codegen::arm::simd::{Blend, Primitive, Repeated, SimdSelector};
 use passel_sdk::codegen::select::{Fusion, Selector};
-use passel_sdk::ir::operands::{Binary as Pair, FloatCompare, IntCompare, Select};
-use passel_sdk::ir::{FloatCC, Inst, IntCC, Opcode, Type, Value, View};
+use passel_sdk::ir::operands::Binary as Pair;
+use passel_sdk::ir::{Inst, IntCC, Opcode, Type, Value, View};
 use passel_sdk::mir::{Address, Reg};
 
 use super::{Arm, Shape, float};
@@ -68,16 +69,8 @@ impl Arm<'_> {
             ));
         }
         Some(match self.ir.view(inst) {
-            View::Select(select) if !self.ir.ty(select.condition).is_vector() => {
-                self.select_whole(ty, operands)
-            }
-            View::Select(select) => self.select_lanes(shape.bits(), select),
-            View::Xor(xor) if self.ir.is_ones(xor.rhs) => {
-                self.unary_of(Vnot, shape.bits(), xor.lhs)
-            }
-            View::And(pair) | View::Or(pair) | View::Xor(pair) => {
-                self.vector_logic(opcode, shape.bits(), pair)
-            }
+            _ if let Some(result) = self.select_bitwise(inst, ty) => result,
+            View::Select(_) => self.select_whole(ty, operands),
             View::Sub(sub) if self.ir.is_zero(sub.lhs) => self.unary_of(Vneg, shape, sub.rhs),
             View::Mul(mul) if let Some(product) = self.long_product(shape, mul) => product,
             _ if let Some(op) = neon_op(opcode) => {
@@ -114,8 +107,6 @@ impl Arm<'_> {
                     operands[0],
                 )
             }
-            View::Icmp(compare) => self.compare_lanes(compare),
-            View::Fcmp(compare) => self.compare_float_lanes(compare),
             _ if opcode.is_cast() => self.convert_lanes(opcode, ty, operands[0]),
             _ => return self.select_lane_move(inst, ty),
         })
@@ -124,47 +115,6 @@ impl Arm<'_> {
     pub(super) fn unary_of(&mut self, op: UnaryOp, shape: Shape, value: Value) -> Reg {
         let source = self.reg(value);
         self.unary(op, shape, source)
-    }
-
-    pub(super) fn vector_logic(
-        &mut self,
-        opcode: Opcode,
-        shape: Shape,
-        Pair { lhs, rhs }: Pair,
-    ) -> Reg {
-        let complemented =
-            self.sole_not(rhs).map(|rhs| (lhs, rhs)).or_else(|| Some((rhs, self.sole_not(lhs)?)));
-        match (opcode, complemented) {
-            (Opcode::AND, Some((lhs, rhs))) => self.binary_of(BinaryOp::Vbic, shape, lhs, rhs),
-            (Opcode::OR, Some((lhs, rhs))) if shape.width != SCALABLE => {
-                self.binary_of(BinaryOp::Vorn, shape, lhs, rhs)
-            }
-            (Opcode::AND, _) => self.binary_of(BinaryOp::Vand, shape, lhs, rhs),
-            (Opcode::OR, _) => self.binary_of(BinaryOp::Vorr, shape, lhs, rhs),
-            _ => self.binary_of(BinaryOp::Veor, shape, lhs, rhs),
-        }
-    }
-
-    /// Of the three instructions, uses the one that overwrites an operand that nothing else needs.
-    fn select_lanes(
-        &mut self,
-        shape: Shape,
-        Select { condition, if_true, if_false }: Select,
-    ) -> Reg {
-        let dies = |value| self.ir.use_count(value) == 1 && !self.ir.is_constant(value);
-        let (op, operands) = match () {
-            () if self.ir.is_zero(if_false) => {
-                return self.binary_of(BinaryOp::Vand, shape, if_true, condition);
-            }
-            () if self.ir.is_zero(if_true) => {
-                return self.binary_of(BinaryOp::Vbic, shape, if_false, condition);
-            }
-            () if dies(condition) => (AccumulateOp::Bsl, [condition, if_true, if_false]),
-            () if dies(if_true) => (AccumulateOp::Bif, [if_true, if_false, condition]),
-            () => (AccumulateOp::Bit, [if_false, if_true, condition]),
-        };
-        let [kept, left, right] = operands.map(|value| self.reg(value));
-        self.accumulate(op, shape, kept, left, right)
     }
 
     fn add_neighbours(&mut self, value: Reg, from: i64, to: i64) -> Reg {
@@ -261,62 +211,6 @@ impl Arm<'_> {
         }
     }
 
-    fn compare_lanes(&mut self, IntCompare { cc, lhs, rhs }: IntCompare) -> Reg {
-        use {BinaryOp::*, IntCC::*};
-        let shape = Shape::of(self.ir.ty(lhs));
-        let against_zero = [(Eq, Cmeq), (Slt, Cmlt), (Sle, Cmle), (Sgt, Cmgt), (Sge, Cmge)]
-            .into_iter()
-            .find(|entry| entry.0 == cc);
-        match (cc, self.ir.is_zero(rhs), self.sole_view(lhs)) {
-            (Ne, true, View::And(and)) => self.binary_of(Cmtst, shape, and.lhs, and.rhs),
-            (Ne, true, _) => self.binary_of(Cmtst, shape, lhs, lhs),
-            (_, true, _) if let Some((_, op)) = against_zero => {
-                let value = self.reg(lhs);
-                self.binary(op, shape, value, 0)
-            }
-            (Ne, ..) => {
-                let equal = self.binary_of(Cmeq, shape, lhs, rhs);
-                self.unary(UnaryOp::Vnot, shape.bits(), equal)
-            }
-            (Slt | Sle | Ult | Ule, ..) => self.compare_lanes_by(cc.swapped(), shape, rhs, lhs),
-            _ => self.compare_lanes_by(cc, shape, lhs, rhs),
-        }
-    }
-
-    fn compare_lanes_by(&mut self, cc: IntCC, shape: Shape, lhs: Value, rhs: Value) -> Reg {
-        let op = match cc {
-            IntCC::Sgt => BinaryOp::Cmgt,
-            IntCC::Sge => BinaryOp::Cmge,
-            IntCC::Ugt => BinaryOp::Cmhi,
-            IntCC::Uge => BinaryOp::Cmhs,
-            _ => BinaryOp::Cmeq,
-        };
-        self.binary_of(op, shape, lhs, rhs)
-    }
-
-    fn compare_float_lanes(
-        &mut self,
-        compare @ FloatCompare { cc, lhs, rhs }: FloatCompare,
-    ) -> Reg {
-        use {BinaryOp::*, FloatCC::*};
-        let shape = Shape::of(self.ir.ty(lhs));
-        match cc {
-            Oeq => self.binary_of(Fcmeq, shape, lhs, rhs),
-            Ogt | Oge => self.binary_of(if cc == Ogt { Fcmgt } else { Fcmge }, shape, lhs, rhs),
-            Olt | Ole => self.binary_of(if cc == Olt { Fcmgt } else { Fcmge }, shape, rhs, lhs),
-            One | Ord => {
-                let [less, rest] = [Olt, if cc == One { Ogt } else { Oge }]
-                    .map(|cc| self.compare_float_lanes(FloatCompare { cc, ..compare }));
-                self.binary(Vorr, shape.bits(), less, rest)
-            }
-            _ => {
-                let opposite =
-                    self.compare_float_lanes(FloatCompare { cc: cc.inverse(), ..compare });
-                self.unary(UnaryOp::Vnot, shape.bits(), opposite)
-            }
-        }
-    }
-
     /// Every conversion is a widening, then one between equal sizes, then a narrowing.
     fn convert_lanes(&mut self, opcode: Opcode, ty: Type, operand: Value) -> Reg {
         use UnaryOp::*;
@@ -360,45 +254,64 @@ impl Arm<'_> {
     /// A register that starts with `bytes`: by `movi` or `mvni` if they repeat simply.
     pub(super) fn vector_constant(&mut self, bytes: &[u8]) -> Reg {
         let (width, all) = (if bytes.len() > 8 { 16 } else { 8 }, bytes.repeat(16 / bytes.len()));
-        let Some((op, lane, number, adjustment)) = simple_pattern(&all) else {
+        let Some(Repeated { lane, number, shift, fills, is_inverted }) = Repeated::of(&all) else {
             let anchor = self.constant(bytes, bytes.len() as u32);
             let ty = if bytes.len() > 8 { Type::F128 } else { Type::F64 };
             return self.load_as(LoadOp::Ldr, bytes.len() as u8, ty, Address::anchored(anchor));
         };
-        let result = self.vector_reg(width);
+        let op = if is_inverted { SplatOp::Mvni } else { SplatOp::Movi };
+        let adjustment = if fills { Adjustment::Msl } else { Adjustment::Lsl };
+        let (result, adjustment) =
+            (self.vector_reg(width), adjustment.by(shift).filter(|_| matches!(lane, 2 | 4)));
         self.emit(Splat { op, width: 16, result, number, adjustment, lane });
         result
     }
 }
 
-/// The instruction, lane size, number and shift that make these 16 bytes, if there are any.
-fn simple_pattern(bytes: &[u8]) -> Option<(SplatOp, i64, i64, Option<i64>)> {
-    let repeated = |size: usize| {
-        bytes
-            .chunks(size)
-            .all(|chunk| chunk == &bytes[..size])
-            .then(|| bytes[..size].iter().rev().fold(0, |bits, &byte| bits << 8 | i64::from(byte)))
-    };
-    if let Some(bits) = repeated(8).filter(|_| bytes.iter().all(|byte| matches!(byte, 0 | 0xff))) {
-        return Some((SplatOp::Movi, 8, bits, None));
+impl<'a> SimdSelector<'a> for Arm<'a> {
+    fn primitive(&mut self, op: Primitive, ty: Type, left: Reg, right: Reg) -> Reg {
+        use BinaryOp::*;
+        let (lanes, bits) = (Shape::of(ty), Shape::of(ty).bits());
+        let (op, shape) = match op {
+            Primitive::And => (Vand, bits),
+            Primitive::Or => (Vorr, bits),
+            Primitive::Xor => (Veor, bits),
+            Primitive::AndNot => (Vbic, bits),
+            Primitive::OrNot => (Vorn, bits),
+            Primitive::Equal => (Cmeq, lanes),
+            Primitive::Greater => (Cmgt, lanes),
+            Primitive::GreaterOrEqual => (Cmge, lanes),
+            Primitive::Higher => (Cmhi, lanes),
+            Primitive::HigherOrSame => (Cmhs, lanes),
+            Primitive::Test => (Cmtst, lanes),
+            Primitive::FloatEqual => (Fcmeq, lanes),
+            Primitive::FloatGreater => (Fcmgt, lanes),
+            Primitive::FloatGreaterOrEqual => (Fcmge, lanes),
+        };
+        self.binary(op, shape, left, right)
     }
-    if let Some(byte) = repeated(1) {
-        return Some((SplatOp::Movi, 1, byte, None));
+
+    fn complement(&mut self, ty: Type, value: Reg) -> Reg {
+        self.unary(UnaryOp::Vnot, Shape::of(ty).bits(), value)
     }
-    [2, 4].into_iter().find_map(|size| {
-        let bits = repeated(size)?;
-        let forms = [(SplatOp::Movi, bits), (SplatOp::Mvni, bits ^ ((1 << (8 * size)) - 1))];
-        forms
-            .into_iter()
-            .flat_map(|form| (0..8 * size as i64).step_by(8).map(move |shift| (form, shift)))
-            .find_map(|((op, bits), shift)| {
-                let (byte, ones) = (bits >> shift & 0xff, (1 << shift) - 1);
-                let adjustment = match bits - (byte << shift) {
-                    0 => Adjustment::Lsl,
-                    rest if rest == ones && size == 4 && shift < 24 => Adjustment::Msl,
-                    _ => return None,
-                };
-                Some((op, size as i64, byte, adjustment.by(shift)))
-            })
-    })
+
+    fn blend(&mut self, op: Blend, ty: Type, [kept, left, right]: [Reg; 3]) -> Reg {
+        let op = match op {
+            Blend::Select => AccumulateOp::Bsl,
+            Blend::InsertIfTrue => AccumulateOp::Bit,
+            Blend::InsertIfFalse => AccumulateOp::Bif,
+        };
+        self.accumulate(op, Shape::of(ty).bits(), kept, left, right)
+    }
+
+    fn compare_with_zero(&mut self, cc: IntCC, ty: Type, value: Reg) -> Reg {
+        let op = match cc {
+            IntCC::Slt => BinaryOp::Cmlt,
+            IntCC::Sle => BinaryOp::Cmle,
+            IntCC::Sgt => BinaryOp::Cmgt,
+            IntCC::Sge => BinaryOp::Cmge,
+            _ => BinaryOp::Cmeq,
+        };
+        self.binary(op, Shape::of(ty), value, 0)
+    }
 }

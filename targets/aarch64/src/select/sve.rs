@@ -7,6 +7,7 @@
 
 use passel_aarch64_opcodes::immediates::is_logical;
 use passel_aarch64_opcodes::*;
+use passel_sdk::codegen::arm::simd::SimdSelector;
 use passel_sdk::codegen::select::{Fusion, Selector};
 use passel_sdk::ir::operands::{Binary as Pair, FloatCompare, IntCompare};
 use passel_sdk::ir::{Flags, FloatCC, Inst, Opcode, Type, Value, View, sign_extend};
@@ -86,7 +87,7 @@ impl Arm<'_> {
         }
         Some(match func.view(inst) {
             View::And(pair) | View::Or(pair) | View::Xor(pair) => {
-                self.vector_logic(opcode, shape.bits(), pair)
+                self.vector_logic(opcode, ty, pair)
             }
             _ if let Some(op) = common_op(opcode) => {
                 self.binary_of(op, shape, operands[0], operands[1])

@@ -1,0 +1,93 @@
+//! Tests of the flags.
+
+use crate::ir::{FloatCC, IntCC, Opcode};
+use crate::mir::{Field, Operand, OperandKind};
+
+/// A condition code, numbered as in its encoding, so that flipping the low bit negates it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[rustfmt::skip]
+pub enum Condition { Eq, Ne, Hs, Lo, Mi, Pl, Vs, Vc, Hi, Ls, Ge, Lt, Gt, Le }
+
+use Condition::*;
+
+impl Condition {
+    const ALL: [Self; 14] = [Eq, Ne, Hs, Lo, Mi, Pl, Vs, Vc, Hi, Ls, Ge, Lt, Gt, Le];
+
+    pub fn inverse(self) -> Self {
+        Self::ALL[self as usize ^ 1]
+    }
+
+    pub fn name(self) -> &'static str {
+        ["eq", "ne", "hs", "lo", "mi", "pl", "vs", "vc", "hi", "ls", "ge", "lt", "gt", "le"]
+            [self as usize]
+    }
+
+    /// What holds after a floating-point comparison, if one condition can tell.
+    pub fn of_float(cc: FloatCC) -> Option<Self> {
+        Some(match cc {
+            FloatCC::Oeq => Eq,
+            FloatCC::Ogt => Gt,
+            FloatCC::Oge => Ge,
+            FloatCC::Olt => Mi,
+            FloatCC::Ole => Ls,
+            FloatCC::Ord => Vc,
+            FloatCC::Uno => Vs,
+            FloatCC::Ugt => Hi,
+            FloatCC::Uge => Pl,
+            FloatCC::Ult => Lt,
+            FloatCC::Ule => Le,
+            FloatCC::Une => Ne,
+            FloatCC::One | FloatCC::Ueq => return None,
+        })
+    }
+
+    /// What holds after an addition or subtraction that checks for overflow, if it overflowed.
+    pub fn of_overflow(opcode: Opcode) -> Self {
+        match opcode {
+            Opcode::UADD_OVERFLOW => Hs,
+            Opcode::USUB_OVERFLOW => Lo,
+            _ => Vs,
+        }
+    }
+
+    /// Values of the flags N, Z, C and V under which it holds.
+    pub fn satisfying_flags(self) -> i64 {
+        [4, 0, 2, 0, 8, 0, 1, 0, 2, 0, 0, 8, 0, 4][self as usize]
+    }
+}
+
+impl From<IntCC> for Condition {
+    fn from(cc: IntCC) -> Self {
+        [Eq, Ne, Lt, Le, Gt, Ge, Lo, Ls, Hi, Hs][cc as usize]
+    }
+}
+
+impl Field for Condition {
+    const KINDS: OperandKind = OperandKind::IMMEDIATE;
+
+    fn to_operand(self) -> Operand {
+        (self as i64).to_operand()
+    }
+
+    fn from_operand(operand: &Operand) -> Self {
+        Self::ALL[operand.value as usize]
+    }
+}
+
+/// A comparison with `number`, or else the same one with the next number, whichever `fits`. The
+/// caller sees to it that the next number does not wrap round.
+pub fn fit_comparison(cc: IntCC, number: i64, fits: impl Fn(i64) -> bool) -> Option<(IntCC, i64)> {
+    use IntCC::*;
+    let (relaxed, step) = match cc {
+        Slt => (Sle, -1),
+        Ult => (Ule, -1),
+        Sge => (Sgt, -1),
+        Uge => (Ugt, -1),
+        Sle => (Slt, 1),
+        Ule => (Ult, 1),
+        Sgt => (Sge, 1),
+        Ugt => (Uge, 1),
+        IntCC::Eq | IntCC::Ne => (cc, 0),
+    };
+    [(cc, number), (relaxed, number.wrapping_add(step))].into_iter().find(|form| fits(form.1))
+}

@@ -1,0 +1,38 @@
+//! What the targets for Arm's two architectures share: condition codes, Advanced SIMD, and the
+//! aggregates that travel in floating-point registers.
+
+mod condition;
+pub mod flags;
+pub mod simd;
+
+pub use condition::{Condition, fit_comparison};
+
+use smallvec::SmallVec;
+
+use super::abi::Part;
+use crate::ir::{Aggregate, Type};
+
+/// A vector that fills half a register, or a whole one.
+pub fn is_short_vector(ty: Type) -> bool {
+    ty.is_vector() && matches!(ty.bytes(), 8 | 16)
+}
+
+/// Up to four floats of one type, or short vectors of one size, with nothing between them.
+pub fn homogeneous_parts(aggregate: &Aggregate) -> Option<SmallVec<[Part; 2]>> {
+    let ty = aggregate.fields.first()?.ty;
+    let is_alike = |other: Type| {
+        if ty.is_vector() {
+            is_short_vector(other) && other.bytes() == ty.bytes()
+        } else {
+            other == ty && ty.is_float()
+        }
+    };
+    let offsets = (0..aggregate.size as u32).step_by(ty.bytes() as usize);
+    let is_homogeneous =
+        aggregate.fields.iter().all(|field| is_alike(field.ty) && field.offset % ty.bytes() == 0)
+            && offsets.len() <= 4
+            && offsets
+                .clone()
+                .all(|offset| aggregate.fields.iter().any(|field| field.offset == offset));
+    is_homogeneous.then(|| offsets.map(|offset| Part { offset, ty }).collect())
+}
