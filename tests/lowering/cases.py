@@ -18,9 +18,9 @@ def unsigned(lane: str) -> str:
 class Case:
     """A function of the pointers `out` (v0), `a` (v1), `b` (v2) and `m` (v3), as it is built."""
 
-    def __init__(self, chance: random.Random, name: str, vscale: int) -> None:
+    def __init__(self, chance: random.Random, name: str, vscale: int, indexed_lanes: int) -> None:
         """With a `vscale`, vectors are scalable, and the program must run with that length."""
-        self.chance, self.name, self.vscale = chance, name, vscale
+        self.chance, self.name, self.vscale, self.indexed_lanes = chance, name, vscale, indexed_lanes
         self.lines: list[str] = []
         self.title, self.body, self.lane, self.kind, self.lanes = "", "", "i8", "i", 0
 
@@ -372,7 +372,7 @@ def masked_access(case: Case) -> None:
 
 
 def indexed_access(case: Case) -> None:
-    case.start("indexed", INTEGERS + FLOATS, most=4)
+    case.start("indexed", INTEGERS + FLOATS, most=case.indexed_lanes)
     lane, size = case.another_lane(INTEGERS), bits(case.lane) // 8
     mask, text = case.chance.choice([case.mask(1), (f"{case.type('i1')} 1", "1")])
     indices, index = case.value(case.type(lane), f"and {case.load('v2', lane)}, 63"), f"(({lane} *)b)[i] & 63"

@@ -8,7 +8,9 @@ use passel_sdk::target::Target;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::{bytes, float, integer, masks, scalarize, split, switch, wide};
+use crate::{
+    bytes, float, integer, lanes, masks, misaligned, scalarize, soft_float, split, switch, wide,
+};
 
 /// What took the place of an instruction.
 pub enum Outcome {
@@ -57,6 +59,19 @@ pub fn run(cx: &mut Context, func: &mut Function) -> Result<(), Error> {
     };
     resolve_guards(func);
     func.remove_unreachable_blocks();
+    let (target, declarations) = (cx.target(), cx.declarations());
+    let no_code = |func: &Function, inst| {
+        let text = print_inst(declarations, func, inst);
+        Error::at(func.location(inst), format!("this target has no code for `{text}`"))
+    };
+    lanes::take_apart(&mut legalizer, func).map_err(|inst| no_code(func, inst))?;
+    soft_float::soften(&mut legalizer, func);
+    if !target.scalars().fast_unaligned_access {
+        // These go first, while a byte swap beside them is still whole.
+        for inst in func.all_insts().collect::<Vec<_>>() {
+            _ = !func.is_removed(inst) && misaligned::expand(target, declarations, func, inst);
+        }
+    }
     let order = func.reverse_postorder();
     let in_order =
         |func: &Function| order.iter().flat_map(|&block| func.insts(block)).collect::<Vec<_>>();
@@ -72,13 +87,11 @@ pub fn run(cx: &mut Context, func: &mut Function) -> Result<(), Error> {
         }
         let (first_inst, first_block) = (func.inst_table(()).len(), func.block_table(()).len());
         let new_insts = |func: &Function| (first_inst..func.inst_table(()).len()).map(Inst::new);
-        let Some(mut outcome) = legalizer.expand(func, inst) else {
-            let text = print_inst(cx.declarations(), func, inst);
-            return Err(Error::at(
-                func.location(inst),
-                format!("this target has no code for `{text}`"),
-            ));
-        };
+        if misaligned::expand(target, declarations, func, inst) {
+            pending.extend(new_insts(func).rev().chain([inst]));
+            continue;
+        }
+        let mut outcome = legalizer.expand(func, inst).ok_or_else(|| no_code(func, inst))?;
         let kept = if let Outcome::Values(values) = &mut outcome {
             values.as_mut_slice()
         } else {
@@ -191,7 +204,7 @@ impl Legalizer {
         }
     }
 
-    fn replace(&mut self, func: &mut Function, inst: Inst, outcome: Outcome) {
+    pub fn replace(&mut self, func: &mut Function, inst: Inst, outcome: Outcome) {
         match outcome {
             Outcome::Values(values) => {
                 for (old, mut new) in func.results(inst).zip(values) {

@@ -14,9 +14,12 @@
 mod bytes;
 mod float;
 mod integer;
+mod lanes;
 mod legalizer;
 mod masks;
+mod misaligned;
 mod scalarize;
+mod soft_float;
 mod split;
 mod switch;
 mod vector;

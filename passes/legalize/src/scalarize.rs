@@ -135,7 +135,7 @@ fn in_memory(b: &mut Builder, vector: Value) -> Value {
     copy
 }
 
-fn element_address(
+pub fn element_address(
     b: &mut Builder,
     base: Value,
     index: Value,
