@@ -60,7 +60,7 @@ pub fn soften(legalizer: &mut Legalizer, func: &mut Function) {
                 Some(number) => func.constant(bits, number),
                 None => func.undef(bits),
             };
-            func.replace_uses(value, same);
+            func.replace_uses_if(value, same, |_, _| true);
         } else {
             func.set_type(value, bits);
         }

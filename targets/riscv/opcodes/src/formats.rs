@@ -192,9 +192,9 @@ passel_sdk::machine_instructions! {
         Vzext "vzext" = "%m.vf%2 %0,%1", Vsext "vsext" = "%m.vf%2 %0,%1",
         Vfsqrt "vfsqrt.v" = "%m %0,%1",
         VfloatOfSigned "vfcvt.f.x.v" = "%m %0,%1", VfloatOfUnsigned "vfcvt.f.xu.v" = "%m %0,%1",
-        /// These two set the rounding mode themselves, since QEMU 7 aborts on the `rtz` forms.
-        VtoSigned "vfcvt.x.f.v" = "fsrmi t0,1\n\t%m %0,%1\n\tfsrm t0",
-        VtoUnsigned "vfcvt.xu.f.v" = "fsrmi t0,1\n\t%m %0,%1\n\tfsrm t0",
+        /// These two round in the mode that `right` gives. QEMU 7 aborts on the `rtz` forms.
+        VtoSigned "vfcvt.x.f.v" = "fsrmi t0,%2\n\t%m %0,%1\n\tfsrm t0",
+        VtoUnsigned "vfcvt.xu.f.v" = "fsrmi t0,%2\n\t%m %0,%1\n\tfsrm t0",
         Vwiden "vfwcvt.f.f.v" = "%m %0,%1", Vnarrow "vfncvt.f.f.w" = "%m %0,%1",
         VsingleOfSigned "vfncvt.f.x.w" = "%m %0,%1", VsingleOfUnsigned "vfncvt.f.xu.w" = "%m %0,%1",
         Vid "vid.v" = "%m %0", Vmset "vmset.m" = "%m %0", Vmclr "vmclr.m" = "%m %0",

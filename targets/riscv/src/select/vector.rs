@@ -15,6 +15,12 @@ use super::float::ordered;
 
 use VectorOp::*;
 
+/// The rounding modes.
+const NEAREST: i64 = 0;
+const TOWARD_ZERO: i64 = 1;
+const DOWN: i64 = 2;
+const UP: i64 = 3;
+
 pub fn shape_of(ty: Type) -> Shape {
     let lane_bytes = if ty.is_mask() { 16 / ty.lanes() } else { ty.lane().bytes() };
     Shape { lanes: ty.lanes() as u8, lane_bytes: lane_bytes as u8, is_typed: !ty.is_mask() }
@@ -189,6 +195,10 @@ impl Riscv<'_> {
                 let value = self.reg(root.operand);
                 self.vector_unary(Vfsqrt, ty, value)
             }
+            View::Floor(round) => self.round(ty, round.operand, DOWN),
+            View::Ceil(round) => self.round(ty, round.operand, UP),
+            View::Ftrunc(round) => self.round(ty, round.operand, TOWARD_ZERO),
+            View::Rint(round) => self.round(ty, round.operand, NEAREST),
             _ if opcode.is_cast() => self.convert(opcode, ty, func.operands(inst)[0]),
             _ => return self.select_across_lanes(inst, ty),
         })
@@ -279,6 +289,23 @@ impl Riscv<'_> {
         self.blend(ty, mask, chosen, others)
     }
 
+    /// Rounds by way of an integer. A float too large for that is whole already.
+    fn round(&mut self, ty: Type, operand: Value, mode: i64) -> Reg {
+        let least_whole = match ty.lane() {
+            Type::F32 => 2f32.powi(23).to_bits().into(),
+            _ => 2f64.powi(52).to_bits().into(),
+        };
+        let (value, limit) = (self.reg(operand), self.float_constant(ty.lane(), least_whole));
+        let (magnitude, integers) =
+            (self.vector(Vfsgnjx, ty, value, value), self.vector(VtoSigned, ty, value, mode));
+        let (is_small, whole) = (
+            self.vector(Vmflt, ty, magnitude, limit),
+            self.vector_unary(VfloatOfSigned, ty, integers),
+        );
+        let signed = self.vector(Vfsgnj, ty, whole, value);
+        self.blend(ty, is_small, signed.into(), value)
+    }
+
     /// Changes the size of integer lanes from that of `from` to that of `to`.
     pub(super) fn resize_lanes(
         &mut self,
@@ -327,7 +354,8 @@ impl Riscv<'_> {
                 } else {
                     (value, from)
                 };
-                let integers = self.vector_unary(by_sign(VtoSigned, VtoUnsigned), from, floats);
+                let integers =
+                    self.vector(by_sign(VtoSigned, VtoUnsigned), from, floats, TOWARD_ZERO);
                 self.resize_lanes(integers, from, ty, is_signed)
             }
             _ => self.resize_lanes(value, from, ty, is_signed),
