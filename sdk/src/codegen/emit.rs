@@ -31,6 +31,9 @@ pub trait Syntax {
     /// Writes what follows the function's label.
     fn begin(&self, _: &mut Writer) {}
 
+    /// Writes what follows a block's terminator.
+    fn finish_block(&self, _: &mut Writer) {}
+
     /// Writes what follows the function's last instruction.
     fn end(&self, _: &mut Writer) {}
 
@@ -339,6 +342,7 @@ pub fn write_function<S: Syntax>(
             }
             write_inst(&mut w, syntax, inst, &mut unwind)?;
         }
+        syntax.finish_block(&mut w);
         let anchors =
             func.operands(func[block].terminator()).iter().map(|operand| operand.anchor());
         tables.extend(anchors.filter_map(|anchor| {

@@ -23,12 +23,22 @@ pub enum Constraint {
 
 /// What a target adds to inline assembly.
 pub trait AsmSelector<'a>: Selector<'a> {
-    /// The target's own constraints.
+    /// The target's own constraints. One that allows several things is listed for each.
     const CONSTRAINTS: &'static [(&'static str, Constraint)];
 
     /// The register that a clobber or a register variable names. `Some(None)` is one that the
     /// compiler never keeps a value in.
     fn named_register(&self, name: &str) -> Option<Option<Reg>>;
+
+    /// Whether a register variable that names it can be an operand.
+    fn can_hold_operand(&self, _name: &str) -> bool {
+        true
+    }
+
+    /// All that is lost when `registers` are clobbered.
+    fn clobbered_with(&self, registers: RegSet) -> RegSet {
+        registers
+    }
 
     /// The pointer `value` as a memory operand.
     fn asm_address(&mut self, value: Value) -> Address;
@@ -58,7 +68,10 @@ fn choices<'a, S: AsmSelector<'a>>(
                 .extend(Bank::ALL.map(Constraint::Bank).into_iter().chain([Constraint::Immediate])),
             '{' => {
                 let name = rest[1..].split('}').next().unwrap_or_default();
-                let reg = selector.named_register(name).flatten();
+                let reg = selector
+                    .named_register(name)
+                    .flatten()
+                    .filter(|_| selector.can_hold_operand(name));
                 choices.push(Constraint::Fixed(reg.ok_or_else(|| {
                     selector.error(format!("`{name}` cannot hold an `asm` operand"))
                 })?));
@@ -67,12 +80,10 @@ fn choices<'a, S: AsmSelector<'a>>(
             _ => {
                 let unknown =
                     || selector.error(format!("the `asm` constraint `{letter}` is not supported"));
-                let &(code, choice) = S::CONSTRAINTS
-                    .iter()
-                    .find(|(code, _)| rest.starts_with(code))
-                    .ok_or_else(unknown)?;
-                choices.push(choice);
-                length = code.len();
+                let mut matching =
+                    S::CONSTRAINTS.iter().filter(|(code, _)| rest.starts_with(code)).peekable();
+                length = matching.peek().ok_or_else(unknown)?.0.len();
+                choices.extend(matching.map(|&(_, choice)| choice));
             }
         }
         rest = &rest[length..];
@@ -240,7 +251,7 @@ pub fn select_asm<'a>(selector: &mut impl AsmSelector<'a>, inst: ir::Inst) -> Re
             selector.error("an `asm` operand is in a register that the `asm` also clobbers")
         );
     }
-    operands.push(Operand::clobbers(clobbered));
+    operands.push(Operand::clobbers(selector.clobbered_with(clobbered)));
     if operands.len() >= Function::MAX_OPERANDS {
         return Err(selector.error("the `asm` has too many operands"));
     }

@@ -36,3 +36,8 @@ pub fn homogeneous_parts(aggregate: &Aggregate) -> Option<SmallVec<[Part; 2]>> {
                 .all(|offset| aggregate.fields.iter().any(|field| field.offset == offset));
     is_homogeneous.then(|| offsets.map(|offset| Part { offset, ty }).collect())
 }
+
+/// Whether a floating-point move takes it: a sign, three bits of exponent and four of fraction.
+pub fn is_float_immediate(number: f64) -> bool {
+    (0.125..=31.0).contains(&number.abs()) && number.to_bits() << 16 == 0
+}

@@ -37,6 +37,14 @@ pub enum Blend {
     InsertIfFalse,
 }
 
+/// Half of a register that an instruction can widen as it reads it.
+#[derive(Clone, Copy)]
+pub struct Half {
+    pub vector: Value,
+    pub is_high: bool,
+    pub is_signed: bool,
+}
+
 /// A selector that has those instructions. Each `ty` is that of the operands.
 pub trait SimdSelector<'a>: Selector<'a> {
     fn primitive(&mut self, op: Primitive, ty: Type, left: Reg, right: Reg) -> Reg;
@@ -47,6 +55,26 @@ pub trait SimdSelector<'a>: Selector<'a> {
 
     /// `cc` is signed, or equality.
     fn compare_with_zero(&mut self, cc: IntCC, ty: Type, value: Reg) -> Reg;
+
+    /// `vector` as the half of a register that it is.
+    fn half(&self, vector: Value, is_signed: bool) -> Half {
+        match self.ir.view_of(vector) {
+            View::ExtractPart(part)
+                if self.ir.ty(part.operand).bytes() == 16 && self.ir.ty(vector).bytes() == 8 =>
+            {
+                Half { vector: part.operand, is_high: part.number == 1, is_signed }
+            }
+            _ => Half { vector, is_high: false, is_signed },
+        }
+    }
+
+    /// What `value` extends to twice its lane size, if it does.
+    fn doubled(&self, value: Value) -> Option<Half> {
+        let (View::Zext(cast) | View::Sext(cast)) = self.ir.view_of(value) else { return None };
+        let from = self.ir.ty(cast.operand);
+        (self.is_in_block(value) && from.is_int() && 2 * from.bits() == self.ir.ty(value).bits())
+            .then(|| self.half(cast.operand, self.is(value, Opcode::SEXT)))
+    }
 
     /// Selects `inst` if it is logic, a comparison or a choice by a mask, on fixed vectors.
     fn select_bitwise(&mut self, inst: Inst, ty: Type) -> Option<Reg> {

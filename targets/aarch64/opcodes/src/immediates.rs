@@ -39,11 +39,6 @@ pub fn is_movable(number: i64, width: u8) -> bool {
     is_logical(number, width) || pieces(number, width).1.len() <= 1
 }
 
-/// Whether `fmov` takes it: a sign, three bits of exponent and four of fraction.
-pub fn is_float(number: f64) -> bool {
-    (0.125..=31.0).contains(&number.abs()) && number.to_bits() << 16 == 0
-}
-
 /// What happens to a register operand before it is used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[rustfmt::skip]

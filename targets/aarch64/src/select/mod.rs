@@ -20,9 +20,9 @@ pub use memory::is_offset;
 
 use std::ops::{Deref, DerefMut};
 
-use passel_aarch64_opcodes::immediates::is_float;
 use passel_aarch64_opcodes::*;
 use passel_sdk::codegen::abi::is_vector_class;
+use passel_sdk::codegen::arm::is_float_immediate;
 use passel_sdk::codegen::inline_asm::{AsmSelector, select_asm};
 use passel_sdk::codegen::select::{Selection, Selector, select_function};
 use passel_sdk::ir::{self, Inst, Type, Value, View};
@@ -167,7 +167,7 @@ impl<'a> Selector<'a> for Arm<'a> {
             (_, Some(bits)) => return self.number(bits as i64),
             (_, None) => return self.address_of(constant),
         };
-        if is_float(as_float) {
+        if is_float_immediate(as_float) {
             let (result, source) = (self.temporary(ty), (as_float.to_bits() as i64).into());
             self.emit(Make { op: MakeOp::FloatNumber, width: ty.bytes() as u8, result, source });
             return result;

@@ -2,7 +2,7 @@
 
 use passel_aarch64_opcodes::immediates::Adjustment;
 use passel_aarch64_opcodes::*;
-use passel_sdk::codegen::arm::simd::{Blend, Primitive, Repeated, SimdSelector};
+use passel_sdk::codegen::arm::simd::{Blend, Half, Primitive, Repeated, SimdSelector};
 use passel_sdk::codegen::select::{Fusion, Selector};
 use passel_sdk::ir::operands::Binary as Pair;
 use passel_sdk::ir::{Inst, IntCC, Opcode, Type, Value, View};
@@ -41,14 +41,6 @@ fn neon_op(opcode: Opcode) -> Option<BinaryOp> {
         Opcode::FMAX => Vfmaxnm,
         _ => return common_op(opcode),
     })
-}
-
-/// Half of a register that an instruction can widen as it reads it.
-#[derive(Clone, Copy)]
-struct Half {
-    vector: Value,
-    is_high: bool,
-    is_signed: bool,
 }
 
 impl Arm<'_> {
@@ -129,25 +121,6 @@ impl Arm<'_> {
         (if is_signed { [Smull, Smull2] } else { [Umull, Umull2] })
             .map(|op| self.binary_of(op, Shape::full(lane), mul.lhs, mul.rhs))
             .into()
-    }
-
-    fn half(&self, vector: Value, is_signed: bool) -> Half {
-        match self.ir.view_of(vector) {
-            View::ExtractPart(part)
-                if self.ir.ty(part.operand).bytes() == 16 && self.ir.ty(vector).bytes() == 8 =>
-            {
-                Half { vector: part.operand, is_high: part.number == 1, is_signed }
-            }
-            _ => Half { vector, is_high: false, is_signed },
-        }
-    }
-
-    /// What `value` extends to twice its lane size, if it does.
-    fn doubled(&self, value: Value) -> Option<Half> {
-        let (View::Zext(cast) | View::Sext(cast)) = self.ir.view_of(value) else { return None };
-        let from = self.ir.ty(cast.operand);
-        (self.is_in_block(value) && from.is_int() && 2 * from.bits() == self.ir.ty(value).bits())
-            .then(|| self.half(cast.operand, self.is(value, Opcode::SEXT)))
     }
 
     fn long_product(&mut self, shape: Shape, mul: Pair) -> Option<Reg> {

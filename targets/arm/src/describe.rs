@@ -1,0 +1,137 @@
+//! Builds the description of 32-bit Arm Linux that front ends and passes see.
+
+use passel_arm_opcodes::INSTRUCTION_SET;
+use passel_sdk::abi_stable::prefix_type::PrefixTypeTrait;
+use passel_sdk::abi_stable::std_types::{ROption, RString};
+use passel_sdk::codegen::linux::{self, System, leak};
+use passel_sdk::ir::{AtomicOp, Immediate, IntCC, Opcode, Template, Type};
+use passel_sdk::target::{
+    AddressMode, CAbi, Cost, Identity, Layout, ScalarFacts, Target, TargetDescription,
+    TargetOptions, VaListKind, VectorFacts,
+};
+
+use crate::features::{DIVIDE, FMA, Machine, NEON};
+use crate::select::{CONSTRAINTS, Reach};
+use crate::support::support;
+
+const SYSTEM: System = System { arch: "arm", environment: "gnueabihf" };
+
+pub fn configure(options: &TargetOptions) -> Result<Target, String> {
+    let (triple, machine) = (SYSTEM.triple(options)?, Machine::from_options(options)?);
+    let (architecture, unit) = (machine.architecture().name, machine.unit_name());
+    let has_neon = machine.has(NEON);
+    let description = TargetDescription {
+        identity: leak(Identity {
+            triple: triple.into(),
+            arch: SYSTEM.arch.into(),
+            cpu: machine.core_name().into(),
+            features: machine.feature_names().map(RString::from).collect(),
+        }),
+        options: leak(options.clone()),
+        c: leak(c_abi(options, machine)),
+        tools: leak(
+            SYSTEM.tools(&format!("-march={architecture} -mfpu={unit} -mfloat-abi=hard -meabi=5")),
+        ),
+        scalars: leak(ScalarFacts {
+            register_bits: 32,
+            register_count: 13,
+            branch_mispredict: Cost::cycles(machine.mispredict_cycles()),
+            fast_unaligned_access: true,
+            widest_copy_bytes: if has_neon { 16 } else { 4 },
+            max_inline_copies: if options.optimize_size { 4 } else { 8 },
+            aligns_register_pairs: true,
+        }),
+        vectors: leak(VectorFacts {
+            min_bits: if has_neon { 64 } else { 0 },
+            // Without NEON, the halves of a `double` are still reached as two lanes.
+            max_bits: if has_neon { 128 } else { 64 },
+            preferred_bits: 128,
+            scalable: false,
+            register_count: 16,
+            predicate_register_count: 0,
+            has_extending_loads: false,
+            page_size: 4096,
+        }),
+        instruction_set: &INSTRUCTION_SET,
+        private: machine.to_private(),
+        cost_hook: cost,
+        selects_hook: selects,
+        address_hook: is_legal_address,
+    };
+    Ok(description.leak_into_prefix())
+}
+
+/// `__ARM_NEON` is left out, since a program that sees it includes `arm_neon.h`.
+fn c_abi(options: &TargetOptions, machine: Machine) -> CAbi {
+    let version = machine.architecture().version;
+    let profile = format!("__ARM_ARCH_{version}A__");
+    let mut macros = vec![
+        ("__arm__", "1"),
+        ("__ARMEL__", "1"),
+        ("__APCS_32__", "1"),
+        ("__ARM_32BIT_STATE", "1"),
+        ("__ARM_ARCH", version),
+        (&profile, "1"),
+        ("__ARM_ARCH_ISA_ARM", "1"),
+        ("__ARM_ARCH_ISA_THUMB", "2"),
+        ("__ARM_ARCH_PROFILE", "65"),
+        ("__ARM_EABI__", "1"),
+        ("__ARM_PCS_VFP", "1"),
+        ("__ARM_FP", "12"),
+        ("__VFP_FP__", "1"),
+        ("__THUMB_INTERWORK__", "1"),
+        ("__ARM_FEATURE_CLZ", "1"),
+        ("__ARM_FEATURE_LDREX", "15"),
+        ("__ARM_FEATURE_UNALIGNED", "1"),
+        ("__ARM_SIZEOF_WCHAR_T", "4"),
+    ];
+    let optional = [
+        (DIVIDE, "__ARM_FEATURE_IDIV"),
+        (DIVIDE, "__ARM_ARCH_EXT_IDIV__"),
+        (FMA, "__ARM_FEATURE_FMA"),
+        (FMA, "__FP_FAST_FMA"),
+        (FMA, "__FP_FAST_FMAF"),
+    ];
+    macros.extend(
+        optional.into_iter().filter(|entry| machine.has(entry.0)).map(|entry| (entry.1, "1")),
+    );
+    let va_list = linux::va_list(VaListKind::STRUCT, "__va_list", &[("__ap", Type::PTR32)]);
+    CAbi {
+        long_double: Layout::natural(8),
+        long_double_format: Type::F64,
+        has_float16: false,
+        has_float128: false,
+        char_is_signed: false,
+        wchar_is_signed: false,
+        biggest_alignment: 8,
+        max_vector_alignment: 8,
+        max_atomic_bytes: 8,
+        unnamed_bit_fields_align: true,
+        // A variadic call would pass floats in the wrong registers.
+        unprototyped_may_be_variadic: false,
+        ..linux::ilp32(SYSTEM.lp64(options, va_list, &macros, CONSTRAINTS))
+    }
+}
+
+extern "C" fn cost(target: Target, opcode: Opcode, ty: Type, second: Type) -> ROption<Cost> {
+    support(Machine::of(target), opcode, ty, second).cost().into()
+}
+
+extern "C" fn selects(target: Target, template: Template, ty: Type, second: Type) -> bool {
+    let has_form = match template.opcode {
+        Opcode::ATOMIC_RMW => AtomicOp::decode(template.immediate) != AtomicOp::Nand,
+        Opcode::ICMP if ty.lane_bits() == 64 => IntCC::decode(template.immediate).is_equality(),
+        _ => true,
+    };
+    has_form && support(Machine::of(target), template.opcode, ty, second).is_selected()
+}
+
+extern "C" fn is_legal_address(_: Target, mode: AddressMode, accessed: Type) -> bool {
+    let reach = Reach::of(accessed);
+    match (mode.has_symbol, mode.has_base, mode.scale) {
+        (true, ..) => false,
+        (_, true, 0) | (_, false, 1) => reach.folds(mode.offset),
+        (_, true, scale) => mode.offset == 0 && accessed.bytes() <= 4 && reach.takes_scale(scale),
+        _ => false,
+    }
+}
