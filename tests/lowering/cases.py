@@ -18,9 +18,11 @@ def unsigned(lane: str) -> str:
 class Case:
     """A function of the pointers `out` (v0), `a` (v1), `b` (v2) and `m` (v3), as it is built."""
 
-    def __init__(self, chance: random.Random, name: str, vscale: int, indexed_lanes: int) -> None:
+    def __init__(self, chance: random.Random, name: str, vscale: int, indexed_lanes: int, is_32_bit: bool) -> None:
         """With a `vscale`, vectors are scalable, and the program must run with that length."""
         self.chance, self.name, self.vscale, self.indexed_lanes = chance, name, vscale, indexed_lanes
+        # A 32-bit reference has no `__int128`.
+        self.pointer, self.wide = ("ptr32", []) if is_32_bit else ("ptr", ["i128"])
         self.lines: list[str] = []
         self.title, self.body, self.lane, self.kind, self.lanes = "", "", "i8", "i", 0
 
@@ -30,7 +32,7 @@ class Case:
         A scalable vector has at most `most` lanes in each 16 bytes.
         """
         is_scalar = scalar and self.chance.random() < 0.25
-        wide = ["i128"] if is_scalar and "i64" in lanes_from else []
+        wide = self.wide if is_scalar and "i64" in lanes_from else []
         self.lane = self.chance.choice(lanes_from + wide)
         counts = [n for n in (1, 2, 4, 4, 8, 8, 16, 16, 32, 32, 64, 128) if n * bits(self.lane) <= 2048]
         if self.vscale:
@@ -63,7 +65,7 @@ class Case:
         if form == 0 and self.kind == "i":
             number = self.chance.choice([0, 1, 3, 5, 7, 31, 64, 100, 127, -1, -128])
             number %= limit or 1 << bits(lane)
-            return f"{ty} {number:#x}", f"(U)((u128){number >> 64}u << 64 | {number % 2**64}u)"
+            return f"{ty} {number:#x}", f"(U)((u128){number >> 64}u << 32 << 32 | {number % 2**64}u)"
         is_uniform = form == 1 and self.lanes > 0
         own = lane if is_uniform else ty
         value, text = self.value(own, "load v2"), "b[0]" if is_uniform else "b[i]"
@@ -104,7 +106,8 @@ class Case:
     def ir(self) -> str:
         body = "".join(f"  {line}\n" for line in self.lines)
         entry = "block0(v0: ptr, v1: ptr, v2: ptr, v3: ptr):"
-        return f"; {self.title}\ndefine @{self.name}(ptr, ptr, ptr, ptr) {{\n{entry}\n{body}  return\n}}\n"
+        head = f"(ptr, ptr, ptr, ptr) {{\n{entry}".replace("ptr", self.pointer)
+        return f"; {self.title}\ndefine @{self.name}{head}\n{body}  return\n}}\n"
 
     def reference(self) -> str:
         types = f"typedef {unsigned(self.lane)} U; typedef {self.lane} S; enum {{ W = {bits(self.lane)} }};"
@@ -154,7 +157,7 @@ def arithmetic(case: Case) -> None:
 
 
 def high_product(case: Case) -> None:
-    op, text = pick(case, {"umulh": "(u128)X * Y >> W", "smulh": "(i128)(S)X * (S)Y >> W"})
+    op, text = pick(case, {"umulh": "high(X, Y, W)", "smulh": "high(X, Y, W) - ((S)X < 0) * Y - ((S)Y < 0) * X"})
     case.start(op, INTEGERS)
     case.lanes *= case.chance.randrange(2)
     binary(case, op, text)
@@ -177,7 +180,7 @@ def division(case: Case) -> None:
 
 def overflow(case: Case) -> None:
     sign, op = case.chance.choice("su"), case.chance.choice(["add", "sub", "mul"])
-    case.start(f"{sign}{op}_overflow", [*INTEGERS, "i128"])
+    case.start(f"{sign}{op}_overflow", INTEGERS + case.wide)
     case.lanes = 0
     case.lines.append(f"v8: {case.lane}, v9: i1 = {sign}{op}_overflow {case.load('v1')}, {case.load('v2')}")
     total = case.value(case.lane, f"add v8, {case.value(case.lane, 'zext v9')}")
@@ -262,7 +265,7 @@ def mask_logic(case: Case) -> None:
 
 def conversion(case: Case) -> None:
     case.start("convert", INTEGERS + FLOATS, scalar=True, most=8)
-    wide = [] if case.lanes else ["i128"]
+    wide = [] if case.lanes else case.wide
     to = case.another_lane([lane for lane in INTEGERS + FLOATS + wide if lane != case.lane])
     source, text, is_signed = case.load("v1"), "a[i]", case.chance.randrange(2)
     if case.lane in FLOATS and to in FLOATS:

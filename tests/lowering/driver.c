@@ -14,8 +14,12 @@ typedef int8_t i8;
 typedef int16_t i16;
 typedef int32_t i32;
 typedef int64_t i64;
+#ifdef __SIZEOF_INT128__
 typedef unsigned __int128 u128;
 typedef __int128 i128;
+#else
+typedef u64 u128; /* As wide as any lane then is. */
+#endif
 typedef float f32;
 typedef double f64;
 
@@ -31,6 +35,13 @@ struct test {
     char kind;
 };
 
+/* The high half of the product of two numbers of so many bits. */
+static u64 high(u64 x, u64 y, int bits) {
+    if (bits < 64) return x * y >> bits;
+    u64 middle = (x >> 32) * (u32)y + ((u64)(u32)x * (u32)y >> 32);
+    return (x >> 32) * (y >> 32) + (middle >> 32) + ((y >> 32) * (u32)x + (u32)middle >> 32);
+}
+
 #include "cases.h"
 
 static u64 state = 88172645463325252u;
@@ -44,7 +55,7 @@ static u64 draw(void) {
 static void fill(u8 *lanes, int size, char kind) {
     for (u8 *lane = lanes; lane < lanes + BYTES; lane += size) {
         u128 top = (u128)1 << (8 * size - 1);
-        u128 edges[] = {0, 1, -1, top, top - 1, draw() % 7, (u128)draw() << 64 | draw()};
+        u128 edges[] = {0, 1, -1, top, top - 1, draw() % 7, (u128)draw() << 32 << 32 | draw()};
         u128 bits = edges[draw() % 2 ? 6 : draw() % 7];
         f64 wide = kind == 'n' && draw() % 8 == 0 ? NAN : draw() % 4 ? (i16)draw() / 64.0 : 2.5;
         f32 narrow = wide;

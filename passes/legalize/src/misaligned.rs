@@ -36,7 +36,11 @@ pub fn expand(
         func.set_access(inst, access);
         return true;
     }
-    let (bits, piece) = (Type::int(ty.bits()), Type::int(8 * access.align().min(word.bytes())));
+    // A float may need an alignment that a word does not.
+    let takes_words =
+        ty.bits() >= word.bits() && target.selects(Template { access, ..template }, word, word);
+    let piece = if takes_words { word } else { Type::int(8 * access.align().min(word.bytes())) };
+    let bits = Type::int(ty.bits());
     let mut offsets: Vec<i64> = (0..ty.bytes().into()).step_by(piece.bytes() as usize).collect();
     // Bytes can be taken in either order, which makes a swap of them free.
     let is_swap = |func: &Function, inst| func.opcode(inst) == Opcode::BSWAP && piece == Type::I8;

@@ -104,6 +104,13 @@ pub fn split(legalizer: &Legalizer, b: &mut Builder, inst: Inst) -> Option<Outco
             b.store(upper, high, store.access.at_offset(half.bytes().into()));
             return Some(Outcome::nothing());
         }
+        View::Bitcast(cast)
+            if !b.ty(cast.operand).is_vector()
+                && b.ty(b.result(inst)) == wide
+                && let Some(bits) = b.const_bits(cast.operand) =>
+        {
+            return Some(b.constant(wide, bits).into());
+        }
         View::Bitcast(cast) => {
             let (ty, from, pair) = (b.ty(b.result(inst)), b.ty(cast.operand), half.by(2));
             let other = if ty == wide { from } else { ty };

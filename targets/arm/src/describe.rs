@@ -121,6 +121,11 @@ extern "C" fn selects(target: Target, template: Template, ty: Type, second: Type
     let has_form = match template.opcode {
         Opcode::ATOMIC_RMW => AtomicOp::decode(template.immediate) != AtomicOp::Nand,
         Opcode::ICMP if ty.lane_bits() == 64 => IntCC::decode(template.immediate).is_equality(),
+        Opcode::LOAD | Opcode::SPECULATIVE_LOAD | Opcode::STORE
+            if ty.is_float() && !ty.is_vector() =>
+        {
+            template.access.align() >= 4
+        }
         _ => true,
     };
     has_form && support(Machine::of(target), template.opcode, ty, second).is_selected()

@@ -1,8 +1,7 @@
 //! Addresses, loads, stores and atomic operations.
 
-use passel_arm_opcodes::registers::{FLOATS, QUADS};
+use passel_arm_opcodes::registers::QUADS;
 use passel_arm_opcodes::*;
-use passel_sdk::codegen::inline_asm::AsmSelector;
 use passel_sdk::codegen::select::Selector;
 use passel_sdk::codegen::symbols::tls_model;
 use passel_sdk::ir::operands::{Load as LoadOperands, Store as StoreOperands};
@@ -88,11 +87,6 @@ pub fn access_ops(bank: Bank, width: u8, is_aligned: bool) -> (LoadOp, StoreOp) 
 
 fn is_ordered(access: Access) -> bool {
     !matches!(access.ordering, Ordering::NotAtomic | Ordering::Relaxed)
-}
-
-/// A float at such an address must go through integer registers.
-fn is_misaligned(ty: Type, access: Access) -> bool {
-    class_of(ty).bank == FLOATS && access.align() < 4
 }
 
 impl Arm<'_> {
@@ -190,22 +184,8 @@ impl Arm<'_> {
         LoadOperands { address: pointer, access }: LoadOperands,
     ) -> Reg {
         let address = self.address(pointer, Reach::of(ty));
-        let mut load = |ty, offset| {
-            let result = self.load_at(ty, address.plus(offset), access.align() >= 4);
-            self.annotate_object(pointer, access);
-            result
-        };
-        let result = match ty {
-            _ if !is_misaligned(ty, access) => load(ty, 0),
-            Type::F64 => {
-                let words = [0, 4].map(|offset| load(Type::I32, offset));
-                self.double_of(ty, words)
-            }
-            _ => {
-                let word = load(Type::I32, 0);
-                self.move_to_bank(word, ty, FLOATS)
-            }
-        };
+        let result = self.load_at(ty, address, access.align() >= 4);
+        self.annotate_object(pointer, access);
         self.barrier_if(is_ordered(access));
         result
     }
@@ -216,23 +196,14 @@ impl Arm<'_> {
     }
 
     fn select_store(&mut self, StoreOperands { address: pointer, value, access }: StoreOperands) {
-        let ty = self.ir.ty(value);
-        let pieces = match self.ir.const_bits(value).filter(|_| ty == Type::F32) {
-            Some(bits) => vec![(Type::I32, self.number(bits as u32))],
-            None if is_misaligned(ty, access) => {
-                let (whole, ops) =
-                    (self.reg(value), [FloatUnaryOp::LowToCore, FloatUnaryOp::HighToCore]);
-                let words = ops.into_iter().take(ty.bytes() as usize / 4);
-                words.map(|op| (Type::I32, self.float_unary(op, 4, Type::I32, whole))).collect()
-            }
-            None => vec![(ty, self.stored(value))],
+        let (ty, value) = match (self.ir.ty(value), self.ir.const_bits(value)) {
+            (Type::F32, Some(bits)) => (Type::I32, self.number(bits as u32)),
+            (ty, _) => (ty, self.stored(value)),
         };
         let address = self.address(pointer, Reach::of(ty));
         self.barrier_if(is_ordered(access));
-        for (offset, (ty, piece)) in (0..).step_by(4).zip(pieces) {
-            self.store_at(ty, address.plus(offset), piece, access.align() >= 4);
-            self.annotate_object(pointer, access);
-        }
+        self.store_at(ty, address, value, access.align() >= 4);
+        self.annotate_object(pointer, access);
         self.barrier_if(access.ordering == Ordering::SeqCst);
     }
 

@@ -291,7 +291,7 @@ impl Arm<'_> {
         right: impl Into<Source>,
     ) -> Reg {
         let class = RegClass::new(self.out.bank(kept), width);
-let result = self.out.new_reg(class);
+        let result = self.out.new_reg(class);
         self.emit(Accumulate { op, width, result, kept, left, right: right.into(), lane });
         result
     }
