@@ -1,4 +1,4 @@
-/* SSE, written over vector types. */
+/* SSE, written over vector types. What also has wider forms is in x86/sse2.h. */
 #ifndef _XMMINTRIN_H_INCLUDED
 #define _XMMINTRIN_H_INCLUDED
 
@@ -7,28 +7,29 @@
 #include <mm_malloc.h>
 #endif
 
-typedef float __m128 __attribute__((__vector_size__(16), __may_alias__));
-typedef float __m128_u __attribute__((__vector_size__(16), __may_alias__, __aligned__(1)));
+#include <x86/forms.h>
+
+__TYPES(128, unsigned short, unsigned char, unsigned char)
 typedef float __v4sf __attribute__((__vector_size__(16)));
 typedef int __v4si __attribute__((__vector_size__(16)));
 typedef double __v2df __attribute__((__vector_size__(16)));
 typedef float __float_u __attribute__((__may_alias__, __aligned__(1)));
 typedef double __double_u __attribute__((__may_alias__, __aligned__(1)));
 
-__INTRINSIC __m128 _mm_setzero_ps(void) { return (__m128){0}; }
+#define __WIDTH 128
+#define __IF_PLAIN __LIST
+#define __IF_MASKED(...)
+#include <x86/width.h>
+#include <x86/sse2.h>
+
 __INTRINSIC __m128 _mm_set_ss(float __a) { return (__m128){__a}; }
-__INTRINSIC __m128 _mm_set1_ps(float __a) { return (__m128){__a, __a, __a, __a}; }
 __INTRINSIC __m128 _mm_setr_ps(float __a, float __b, float __c, float __d) { return (__m128){__a, __b, __c, __d}; }
 __INTRINSIC __m128 _mm_set_ps(float __a, float __b, float __c, float __d) { return (__m128){__d, __c, __b, __a}; }
-__INTRINSIC __m128 _mm_load_ps(const float *__p) { return *(const __m128 *)__p; }
-__INTRINSIC __m128 _mm_loadu_ps(const float *__p) { return *(const __m128_u *)__p; }
 __INTRINSIC __m128 _mm_load_ss(const float *__p) { return _mm_set_ss(*(const __float_u *)__p); }
 __INTRINSIC __m128 _mm_load1_ps(const float *__p) { return _mm_set1_ps(*(const __float_u *)__p); }
 __INTRINSIC __m128 _mm_loadr_ps(const float *__p) {
     return __builtin_shufflevector(_mm_load_ps(__p), _mm_load_ps(__p), 3, 2, 1, 0);
 }
-__INTRINSIC void _mm_store_ps(float *__p, __m128 __a) { *(__m128 *)__p = __a; }
-__INTRINSIC void _mm_storeu_ps(float *__p, __m128 __a) { *(__m128_u *)__p = __a; }
 __INTRINSIC void _mm_store_ss(float *__p, __m128 __a) { *(__float_u *)__p = __a[0]; }
 __INTRINSIC void _mm_store1_ps(float *__p, __m128 __a) { _mm_store_ps(__p, _mm_set1_ps(__a[0])); }
 __INTRINSIC void _mm_storer_ps(float *__p, __m128 __a) {
@@ -37,20 +38,9 @@ __INTRINSIC void _mm_storer_ps(float *__p, __m128 __a) {
 #define _mm_set_ps1 _mm_set1_ps
 #define _mm_load_ps1 _mm_load1_ps
 #define _mm_store_ps1 _mm_store1_ps
-#define _mm_stream_ps _mm_store_ps
-#define _mm_undefined_ps _mm_setzero_ps
 
 __INTRINSIC __m128 _mm_move_ss(__m128 __a, __m128 __b) { return __builtin_shufflevector(__a, __b, 4, 1, 2, 3); }
-__INTRINSIC __m128 _mm_unpacklo_ps(__m128 __a, __m128 __b) { return __builtin_shufflevector(__a, __b, 0, 4, 1, 5); }
-__INTRINSIC __m128 _mm_unpackhi_ps(__m128 __a, __m128 __b) { return __builtin_shufflevector(__a, __b, 2, 6, 3, 7); }
-__INTRINSIC int _mm_movemask_ps(__m128 __a) { return __builtin_ia32_movmskps(__a); }
 
-__INTRINSIC __m128 _mm_add_ps(__m128 __a, __m128 __b) { return __a + __b; }
-__INTRINSIC __m128 _mm_sub_ps(__m128 __a, __m128 __b) { return __a - __b; }
-__INTRINSIC __m128 _mm_mul_ps(__m128 __a, __m128 __b) { return __a * __b; }
-__INTRINSIC __m128 _mm_div_ps(__m128 __a, __m128 __b) { return __a / __b; }
-__INTRINSIC __m128 _mm_min_ps(__m128 __a, __m128 __b) { return __builtin_ia32_minps(__a, __b); }
-__INTRINSIC __m128 _mm_max_ps(__m128 __a, __m128 __b) { return __builtin_ia32_maxps(__a, __b); }
 __INTRINSIC __m128 _mm_cmpeq_ps(__m128 __a, __m128 __b) { return (__m128)(__a == __b); }
 __INTRINSIC __m128 _mm_cmplt_ps(__m128 __a, __m128 __b) { return (__m128)(__a < __b); }
 __INTRINSIC __m128 _mm_cmple_ps(__m128 __a, __m128 __b) { return (__m128)(__a <= __b); }
@@ -63,13 +53,6 @@ __INTRINSIC __m128 _mm_cmpngt_ps(__m128 __a, __m128 __b) { return (__m128)~(__a 
 __INTRINSIC __m128 _mm_cmpnge_ps(__m128 __a, __m128 __b) { return (__m128)~(__a >= __b); }
 __INTRINSIC __m128 _mm_cmpord_ps(__m128 __a, __m128 __b) { return (__m128)((__a == __a) & (__b == __b)); }
 __INTRINSIC __m128 _mm_cmpunord_ps(__m128 __a, __m128 __b) { return (__m128)((__a != __a) | (__b != __b)); }
-__INTRINSIC __m128 _mm_and_ps(__m128 __a, __m128 __b) { return (__m128)((__v4si)__a & (__v4si)__b); }
-__INTRINSIC __m128 _mm_or_ps(__m128 __a, __m128 __b) { return (__m128)((__v4si)__a | (__v4si)__b); }
-__INTRINSIC __m128 _mm_xor_ps(__m128 __a, __m128 __b) { return (__m128)((__v4si)__a ^ (__v4si)__b); }
-__INTRINSIC __m128 _mm_andnot_ps(__m128 __a, __m128 __b) { return (__m128)(~(__v4si)__a & (__v4si)__b); }
-__INTRINSIC __m128 _mm_sqrt_ps(__m128 __a) { __asm__("sqrtps %0, %0" : "+x"(__a)); return __a; }
-__INTRINSIC __m128 _mm_rcp_ps(__m128 __a) { __asm__("rcpps %0, %0" : "+x"(__a)); return __a; }
-__INTRINSIC __m128 _mm_rsqrt_ps(__m128 __a) { __asm__("rsqrtps %0, %0" : "+x"(__a)); return __a; }
 
 __INTRINSIC __m128 _mm_add_ss(__m128 __a, __m128 __b) { return _mm_move_ss(__a, _mm_add_ps(__a, __b)); }
 __INTRINSIC __m128 _mm_sub_ss(__m128 __a, __m128 __b) { return _mm_move_ss(__a, _mm_sub_ps(__a, __b)); }
@@ -105,20 +88,19 @@ __INTRINSIC int _mm_comineq_ss(__m128 __a, __m128 __b) { return __a[0] != __b[0]
 #define _mm_ucomige_ss _mm_comige_ss
 #define _mm_ucomineq_ss _mm_comineq_ss
 
-__INTRINSIC float _mm_cvtss_f32(__m128 __a) { return __a[0]; }
 __INTRINSIC __m128 _mm_cvtsi32_ss(__m128 __a, int __b) { return _mm_move_ss(__a, _mm_set_ss(__b)); }
 __INTRINSIC int _mm_cvtss_si32(__m128 __a) {
-    int __r; __asm__ __volatile__("cvtss2si %1, %0" : "=r"(__r) : "x"(__a)); return __r;
+    int __r; __asm__ __volatile__("%vcvtss2si %1, %0" : "=r"(__r) : "x"(__a)); return __r;
 }
 __INTRINSIC int _mm_cvttss_si32(__m128 __a) {
-    int __r; __asm__ __volatile__("cvttss2si %1, %0" : "=r"(__r) : "x"(__a)); return __r;
+    int __r; __asm__ __volatile__("%vcvttss2si %1, %0" : "=r"(__r) : "x"(__a)); return __r;
 }
 __INTRINSIC __m128 _mm_cvtsi64_ss(__m128 __a, long long __b) { return _mm_move_ss(__a, _mm_set_ss(__b)); }
 __INTRINSIC long long _mm_cvtss_si64(__m128 __a) {
-    long long __r; __asm__ __volatile__("cvtss2si %1, %0" : "=r"(__r) : "x"(__a)); return __r;
+    long long __r; __asm__ __volatile__("%vcvtss2si %1, %0" : "=r"(__r) : "x"(__a)); return __r;
 }
 __INTRINSIC long long _mm_cvttss_si64(__m128 __a) {
-    long long __r; __asm__ __volatile__("cvttss2si %1, %0" : "=r"(__r) : "x"(__a)); return __r;
+    long long __r; __asm__ __volatile__("%vcvttss2si %1, %0" : "=r"(__r) : "x"(__a)); return __r;
 }
 #define _mm_cvt_ss2si _mm_cvtss_si32
 #define _mm_cvtt_ss2si _mm_cvttss_si32
@@ -136,8 +118,6 @@ __INTRINSIC void _mm_storel_pi(__m64 *__p, __m128 __a) { *(__double_u *)__p = ((
 __INTRINSIC void _mm_storeh_pi(__m64 *__p, __m128 __a) { *(__double_u *)__p = ((__v2df)__a)[1]; }
 
 #define _MM_SHUFFLE(d, c, b, a) ((d) << 6 | (c) << 4 | (b) << 2 | (a))
-#define _mm_shuffle_ps(a, b, k) \
-    ((__m128)__builtin_shufflevector((__v4sf)(a), (__v4sf)(b), (k) & 3, (k) >> 2 & 3, 4 + ((k) >> 4 & 3), 4 + ((k) >> 6 & 3)))
 #define _MM_TRANSPOSE4_PS(a, b, c, d) \
     do { \
         __m128 __ab0 = _mm_unpacklo_ps(a, b), __cd0 = _mm_unpacklo_ps(c, d); \

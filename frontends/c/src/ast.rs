@@ -204,6 +204,8 @@ pub enum Intrinsic {
     Shuffle,
     /// Two vectors, and a vector of indices into both that wrap around.
     VariableShuffle,
+    /// The operands of a vector opcode in order, with a mask given as bits; and its immediate.
+    Lanes(Opcode, u32),
     /// A pointer.
     AtomicLoad(Ordering),
     /// A pointer and a value.
@@ -333,6 +335,10 @@ pub struct StringLiteral {
 }
 
 impl StringLiteral {
+    pub fn narrow(text: &str) -> StringLiteral {
+        StringLiteral { bytes: format!("{text}\0").into(), unit_size: 1 }
+    }
+
     /// As a name for the assembler.
     pub fn as_str(&self) -> &str {
         str::from_utf8(&self.bytes[..self.bytes.len() - 1]).unwrap_or_default()

@@ -23,6 +23,7 @@ pub struct Attributes {
     pub alias: Option<StringId>,
     pub resolver: Option<StringId>,
     pub target: Option<StringId>,
+    pub clones: Option<StringId>,
     /// With its priority.
     pub constructor: Option<u16>,
     pub destructor: Option<u16>,
@@ -45,6 +46,7 @@ impl Attributes {
         self.alias = new.alias.or(self.alias);
         self.resolver = new.resolver.or(self.resolver);
         self.target = new.target.or(self.target);
+        self.clones = new.clones.or(self.clones);
         self.constructor = new.constructor.or(self.constructor);
         self.destructor = new.destructor.or(self.destructor);
     }
@@ -66,6 +68,7 @@ pub enum Attribute {
     Alias,
     Ifunc,
     Target,
+    TargetClones,
     Constructor,
     Destructor,
     Cleanup,
@@ -97,6 +100,7 @@ pub fn find(name: &str) -> Option<Attribute> {
         "hot" => Attribute::Symbol(Flag::HOT),
         "used" => Attribute::Symbol(Flag::USED),
         "no_stack_protector" => Attribute::Symbol(Flag::NO_STACK_PROTECTOR),
+        "simd" => Attribute::Symbol(Flag::SIMD),
         "aligned" => Attribute::Aligned,
         "packed" => Attribute::Packed,
         "weak" => Attribute::Weak,
@@ -111,6 +115,7 @@ pub fn find(name: &str) -> Option<Attribute> {
         "alias" => Attribute::Alias,
         "ifunc" => Attribute::Ifunc,
         "target" => Attribute::Target,
+        "target_clones" => Attribute::TargetClones,
         "constructor" => Attribute::Constructor,
         "destructor" => Attribute::Destructor,
         "cleanup" => Attribute::Cleanup,
@@ -150,7 +155,6 @@ pub fn find(name: &str) -> Option<Attribute> {
         | "reproducible"
         | "returns_nonnull"
         | "sentinel"
-        | "simd"
         | "sysv_abi"
         | "tls_model"
         | "unavailable"

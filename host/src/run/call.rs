@@ -11,6 +11,7 @@ use passel_sdk::abi::{Failure, Handle, HostRef, HostTable, Outcome, StepCall};
 use passel_sdk::analysis::Analyses;
 use passel_sdk::ir::{Declarations, Function, Location, Symbol};
 use passel_sdk::plugin::{Diagnostic, Position, RemarkKind};
+use passel_sdk::target::Target;
 use rustc_hash::FxHashMap;
 
 use super::Compiler;
@@ -45,6 +46,7 @@ pub(super) struct Call<'a> {
     compiler: &'a Compiler,
     step: &'a Step,
     bound: &'a PassStep,
+    target: Target,
     /// Kept until the pass returns, since a module pass may be changing the list of files.
     remarks: RefCell<Vec<(RemarkKind, Location, RString)>>,
     analyses: RefCell<FxHashMap<Symbol, Rc<Analyses>>>,
@@ -57,11 +59,17 @@ pub(super) struct Call<'a> {
 }
 
 impl<'a> Call<'a> {
-    pub fn new(compiler: &'a Compiler, step: &'a Step, bound: &'a PassStep) -> Self {
+    pub fn new(
+        compiler: &'a Compiler,
+        step: &'a Step,
+        bound: &'a PassStep,
+        target: Target,
+    ) -> Self {
         Self {
             compiler,
             step,
             bound,
+            target,
             remarks: RefCell::default(),
             analyses: RefCell::default(),
             retired: RefCell::default(),
@@ -79,7 +87,7 @@ impl<'a> Call<'a> {
         let call = StepCall {
             host: host_table(),
             run: Handle::of(self),
-            target: self.compiler.target,
+            target: self.target,
             options: self.bound.options.as_slice().into(),
             wants_remarks: self.compiler.remarks.contains(&self.step.id),
             one_thread: PhantomData,
@@ -97,13 +105,7 @@ impl<'a> Call<'a> {
     ) -> Result<T> {
         let function = func.map(|func| declarations[func.symbol].name.as_str());
         let locate = |location: Location| {
-            let location = if location.is_known() { location } else { func?.location };
-            Some(Position {
-                file: declarations.file(location)?.into(),
-                line: location.line,
-                column: location.column.into(),
-                ..Position::default()
-            })
+            position(declarations, if location.is_known() { location } else { func?.location })
         };
         for (kind, location, text) in self.remarks.take() {
             observe::remark(kind, &self.step.id, function, locate(location), &text);
@@ -149,6 +151,15 @@ impl<'a> Call<'a> {
         }
         Ok(changed)
     }
+}
+
+pub(super) fn position(declarations: &Declarations, location: Location) -> Option<Position> {
+    Some(Position {
+        file: declarations.file(location)?.into(),
+        line: location.line,
+        column: location.column.into(),
+        ..Position::default()
+    })
 }
 
 impl Step {

@@ -5,6 +5,7 @@ use passel_sdk::analysis::Analyses;
 use passel_sdk::ir::text::parse_module_for;
 use passel_sdk::ir::{Declarations, Function, verify_function};
 use passel_sdk::plugin::{Context, Property};
+use passel_sdk::target::Target;
 
 use super::call::Call;
 use super::{Compiler, Finished, Subject};
@@ -17,6 +18,7 @@ pub(super) struct Journey<'a> {
     compiler: &'a Compiler,
     declarations: &'a Declarations,
     name: &'a str,
+    target: Target,
     analyses: Analyses,
     /// How many passes have changed the function.
     changes: u32,
@@ -25,15 +27,20 @@ pub(super) struct Journey<'a> {
 }
 
 impl<'a> Journey<'a> {
-    pub fn new(compiler: &'a Compiler, declarations: &'a Declarations, func: &Function) -> Self {
-        Self {
+    pub fn new(
+        compiler: &'a Compiler,
+        declarations: &'a Declarations,
+        func: &Function,
+    ) -> Result<Self> {
+        Ok(Self {
+            target: compiler.target_of(declarations, func)?,
             compiler,
             declarations,
             name: &declarations[func.symbol].name,
             analyses: Analyses::new(compiler.providers),
             changes: 0,
             idle_at: vec![None; compiler.pipeline.identity_count()],
-        }
+        })
     }
 
     /// Runs `steps`, and returns whether they changed the function.
@@ -66,7 +73,7 @@ impl<'a> Journey<'a> {
         let version = func.version();
 
         let span = PassSpan::enter(step, name, func.inst_count());
-        let call = Call::new(compiler, step, bound);
+        let call = Call::new(compiler, step, bound, self.target);
         let outcome = call.enter(name, |call, pass| {
             // SAFETY: `pass` is this entry's own handle.
             unsafe {
@@ -110,7 +117,7 @@ impl<'a> Journey<'a> {
         let subject = Subject::Function(declarations, func);
         compiler.begin(step, subject)?;
         let span = PassSpan::enter(step, name, func.inst_count());
-        let call = Call::new(compiler, step, bound);
+        let call = Call::new(compiler, step, bound, self.target);
         let outcome = call.enter(name, |call, pass| {
             // SAFETY: `pass` is this entry's own handle.
             unsafe {

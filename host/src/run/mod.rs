@@ -2,19 +2,20 @@
 
 mod call;
 mod function;
+mod function_target;
 mod jobs;
 mod module;
 mod observer;
 mod watchdog;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use passel_sdk::abi::Failure;
 use passel_sdk::analysis::Providers;
 use passel_sdk::ir::{self, Module};
 use passel_sdk::plugin::{SourceRequest, Translation};
 use passel_sdk::target::{Target, TargetOptions};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::call::host_table;
 pub use self::jobs::{Jobs, STACK_BYTES, join_jobserver};
@@ -48,6 +49,8 @@ pub struct Compiler {
     /// Tools that watch each pass.
     pub observers: Vec<Arc<dyn Observer>>,
     providers: Providers,
+    /// By the text of their `target` attribute.
+    function_targets: Mutex<FxHashMap<String, Target>>,
 }
 
 impl Compiler {
@@ -73,6 +76,7 @@ impl Compiler {
             never_skip: FxHashSet::default(),
             observers: Vec::new(),
             providers,
+            function_targets: Mutex::default(),
         })
     }
 

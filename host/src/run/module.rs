@@ -63,7 +63,7 @@ impl Compiler {
         let changed = AtomicBool::new(false);
         let size = functions.iter().map(|func| func.inst_count()).sum();
         self.jobs.for_each(functions, size, |_, func| {
-            let mut journey = Journey::new(self, declarations, func);
+            let mut journey = Journey::new(self, declarations, func)?;
             changed.fetch_or(journey.run(chain.iter().copied(), func)?, Ordering::Relaxed);
             Ok(())
         })?;
@@ -78,7 +78,7 @@ impl Compiler {
         let shape = outward_shape(module);
 
         let span = PassSpan::enter(step, "", Subject::Module(module).size());
-        let call = Call::new(self, step, bound);
+        let call = Call::new(self, step, bound, self.target);
         call.reported
             .replace(module.functions.iter().map(|func| (func.symbol, func.version())).collect());
         let outcome = call.enter("", |call, pass| {
@@ -121,7 +121,7 @@ impl Compiler {
         let module_part =
             |module: &Module, write: unsafe extern "C" fn(_, ModuleContext, &Module) -> _| {
                 let _span = PassSpan::enter(step, "", 0);
-                let call = Call::new(self, step, bound);
+                let call = Call::new(self, step, bound, self.target);
                 // SAFETY: `pass` is this entry's own handle.
                 let outcome = call.enter("", |call, pass| unsafe {
                     write(pass, ModuleContext::new(call), module)
@@ -135,7 +135,7 @@ impl Compiler {
         let in_order = Mutex::new(InOrder { out: &mut *out, next: 0, waiting: BTreeMap::new() });
         let functions = take(&mut module.functions).into_vec();
         self.jobs.for_each(functions, size, |position, mut func| {
-            let mut journey = Journey::new(self, &module.declarations, &func);
+            let mut journey = Journey::new(self, &module.declarations, &func)?;
             journey.run(chain.iter().copied(), &mut func)?;
             let assembly = journey.emit(step, bound, &func)?;
             in_order

@@ -134,6 +134,8 @@ fn predicate(func: &mut Function, inst: Inst, mask: Value) {
             let (divisor, template) = (b.select(mask, op.rhs, one), b.template(inst));
             b.rewrite(inst, template, &[op.lhs, divisor]);
         }
+        // A candidate only calls functions that are harmless for any argument.
+        View::Call(_) => {}
         _ => assert!(can_speculate, "`{}` cannot be predicated", b.opcode(inst)),
     }
 }

@@ -285,10 +285,25 @@ impl Legalizer {
             {
                 if func.is_dead(inst) {
                     func.remove_inst(inst);
+                } else if func.opcode(inst) == Opcode::CONCAT {
+                    sink_to_users(func, inst);
                 }
             }
         }
     }
+}
+
+/// Moves `inst` to the block after its own, if only that needs it. A loop that tests the parts of
+/// a mask then joins them only on its way out.
+fn sink_to_users(func: &mut Function, inst: Inst) -> Option<()> {
+    let mut blocks = func.users(func.result(inst)).map(|user| func.block_of(user));
+    let block = blocks.next()?;
+    let follows = func.source(func.only_incoming(block)?) == func.block_of(inst);
+    if follows && blocks.all(|other| other == block) {
+        drop(blocks);
+        func.move_before(inst, func.first_inst(block)?);
+    }
+    Some(())
 }
 
 /// Opens a gap in the control flow just before `inst`. Returns the block that now ends without a

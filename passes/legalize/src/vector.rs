@@ -1,7 +1,7 @@
 //! Vector operations that the target lacks, in terms of other vector operations.
 
 use passel_sdk::analysis::KnownBits;
-use passel_sdk::ir::operands::{Binary, Gather, IntCompare, Masked};
+use passel_sdk::ir::operands::{Binary, Gather, IntCompare, Masked, Scatter};
 use passel_sdk::ir::{Access, Builder, Flags, Inst, IntCC, Opcode, Type, Value, View};
 use passel_sdk::target::Target;
 
@@ -212,6 +212,11 @@ impl Legalizer {
             View::Gather(gather) if second.lane_bits() < 32 => {
                 let indices = b.sext(second.with_lane(Type::I32), gather.indices);
                 b.gather(Gather { indices, ..gather })
+            }
+            View::Scatter(scatter) if second.lane_bits() < 32 => {
+                let indices = b.sext(second.with_lane(Type::I32), scatter.indices);
+                b.scatter(Scatter { indices, ..scatter });
+                return Some(Outcome::nothing());
             }
             View::Bitcast(cast) => wide::through_memory(b, ty, cast.operand),
             View::DotPairs(pair) | View::SumAbsDiff(pair) => sum_neighbours(b, opcode, ty, pair),

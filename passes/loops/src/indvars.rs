@@ -136,8 +136,8 @@ fn counts_up_to_bound(
             == Some(true)
 }
 
-/// The extensions in the loop that are linear in `param`, each with its sum.
-fn extensions_of(func: &Function, loops: &Loops, this: Loop, param: Value) -> Vec<(Inst, Linear)> {
+/// The extensions in the loop of what is computed from `param` by plain arithmetic.
+fn extensions_of(func: &Function, loops: &Loops, this: Loop, param: Value) -> Vec<Inst> {
     let (mut found, mut pending, mut seen) = (Vec::new(), vec![param], Vec::new());
     while let Some(value) = pending.pop() {
         for user in func.users(value).filter(|&user| loops.contains(this, func.block_of(user))) {
@@ -150,16 +150,51 @@ fn extensions_of(func: &Function, loops: &Loops, this: Loop, param: Value) -> Ve
                     pending.push(func.result(user))
                 }
                 Opcode::SEXT | Opcode::ZEXT if func.ty(func.result(user)) == func.offset_type() => {
-                    let sum = Linear::of(func, func.result(user));
-                    if sum.terms.iter().any(|term| term.value == param) {
-                        found.push((user, sum));
-                    }
+                    found.push(user)
                 }
                 _ => {}
             }
         }
     }
     found
+}
+
+/// Turns `sext (i * n + j)` into `sext i * sext n + sext j`, so that `i` can be widened.
+fn extend_factors(
+    func: &mut Function,
+    inductions: &Inductions,
+    inst: Inst,
+    param: Value,
+) -> Option<()> {
+    let (mut sum, ty) = (Linear::of(func, func.result(inst)), func.offset_type());
+    let factors = |&term: &Term| {
+        let View::Mul(product) = func.view_of(term.value) else { return None };
+        let is_exact =
+            term.extension == Extension::Sign && func.flags_of(term.value).contains(Flags::NSW);
+        let moves = |value| {
+            Linear::extended(func, value, Extension::Sign)
+                .terms
+                .iter()
+                .any(|term| term.value == param)
+        };
+        let mut orders = [(product.lhs, product.rhs), (product.rhs, product.lhs)].into_iter();
+        Some((
+            term,
+            orders.find(|&(moving, fixed)| {
+                is_exact && moves(moving) && inductions.is_invariant(func, fixed)
+            })?,
+        ))
+    };
+    let (term, (moving, fixed)) = sum.terms.iter().find_map(factors)?;
+    let fixed = func.at_end(func.source(inductions.entry)).sext(ty, fixed);
+    let mut b = func.before(inst);
+    let moving = b.sext(ty, moving);
+    let value = b.flagged(Flags::NSW).mul(moving, fixed);
+    sum.add_term(Term { factor: term.factor.wrapping_neg(), ..term });
+    sum.add_term(Term { value, extension: Extension::None, ..term });
+    let value = sum.emit(&mut b, ty);
+    func.replace_inst(inst, value);
+    Some(())
 }
 
 fn widen(
@@ -173,7 +208,14 @@ fn widen(
     let next_inst = func
         .def_inst(variable.next)
         .filter(|_| narrow_ty.is_int() && narrow_ty.bits() < wide_ty.bits())?;
-    let mut extensions = extensions_of(func, loops, this, variable.param);
+    for inst in extensions_of(func, loops, this, variable.param) {
+        extend_factors(func, inductions, inst, variable.param);
+    }
+    let sums = extensions_of(func, loops, this, variable.param)
+        .into_iter()
+        .map(|inst| (inst, Linear::of(func, func.result(inst))));
+    let mut extensions: Vec<_> =
+        sums.filter(|(_, sum)| sum.terms.iter().any(|term| term.value == variable.param)).collect();
     let extension =
         extensions.first()?.1.terms.iter().find(|term| term.value == variable.param)?.extension;
     let step = Inductions::extended_step(func, variable, extension)?;

@@ -15,6 +15,7 @@ use passel_sdk::plugin::{Context, Pass, PassOption, Property};
 use passel_sdk::table::Table;
 use passel_sdk::transform::{canonicalize_loops, close_loop};
 use passel_sdk_vector::Rejection;
+use passel_sdk_vector::bundle::vector_callee;
 
 const SIZE: PassOption<u32> =
     PassOption::count("size", 160, "The most instructions in a loop that is considered");
@@ -106,7 +107,9 @@ fn screen(
         if count > cx.option(SIZE) {
             return Err(Rejection::TooLarge(cx.option(SIZE)));
         }
-        screen_inst(func, inst, strict_float)?;
+        if strict_float || vector_callee(cx.declarations(), func, inst).is_none() {
+            screen_inst(func, inst, strict_float)?;
+        }
     }
     let has_induction =
         Inductions::of(func, loops, this).is_some_and(|found| !found.variables.is_empty());

@@ -6,7 +6,7 @@
 //! buffer, and copies it out now and then.
 
 use crate::frame::{Frame, State, USUALLY};
-use crate::step::Step;
+use crate::step::{Step, part_of};
 use passel_sdk::ir::{Access, Builder, IntCC, Opcode, Type, Value};
 use passel_sdk_vector::graph::{Node, Packed, Store, Window};
 
@@ -68,7 +68,7 @@ impl Step<'_> {
         for piece in 0..self.lanes / lanes {
             let [value, mask] = [value, mask].map(|whole| {
                 let ty = b.ty(whole).with_lanes(lanes);
-                if lanes == self.lanes { whole } else { b.extract_part(ty, whole, piece) }
+                part_of(b, ty, whole, piece)
             });
             let offset = b.scale(count, lane.bytes().into());
             if staged.is_some() {

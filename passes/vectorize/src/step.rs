@@ -3,10 +3,11 @@
 use crate::frame::{Frame, SELDOM, State};
 use passel_sdk::analysis::{Affine, Term};
 use passel_sdk::ir::operands::{Gather, Scatter};
-use passel_sdk::ir::{Access, Block, Builder, IntCC, Opcode, Type, Value};
+use passel_sdk::ir::{Access, Block, Builder, Flags, IntCC, Opcode, Type, Value};
 use passel_sdk::table::Table;
 use passel_sdk_vector::Role;
 use passel_sdk_vector::graph::{Kind, Node, Packed, Store, Test, Update, Window};
+use std::cmp::Ordering;
 
 /// Where to go, without committing anything, when a step cannot or need not finish.
 #[derive(Clone, Copy)]
@@ -260,6 +261,7 @@ impl<'a> Step<'a> {
                     operands.iter().map(|&operand| self.value(b, operand)).collect();
                 b.value(template, &operands, ty)
             }
+            Kind::Call(ref name, ref arguments) => self.call(b, name, arguments, ty),
             Kind::Lookup { table, index } => {
                 let (table, index) =
                     (b.vector(Type::I8.by(16), &table.map(u64::from)), self.value(b, index));
@@ -329,6 +331,24 @@ impl<'a> Step<'a> {
                 b.shuffle(previous, next, &Vec::from_iter(lanes - 1..2 * lanes - 1))
             }
         }
+    }
+
+    fn call(&mut self, b: &mut Builder, name: &str, arguments: &[Node], ty: Type) -> Value {
+        let costs = self.frame.costs;
+        let piece = ty.with_lanes(costs.call_lanes(ty.lane(), self.lanes));
+        let name = costs.target.vectors().vector_function(name, piece, arguments.len());
+        let name = name.expect("the graph has a cost");
+        let arguments: Vec<Value> = arguments.iter().map(|&node| self.value(b, node)).collect();
+        let results = (0..self.lanes.div_ceil(piece.lanes())).map(|number| {
+            let parts: Vec<Value> =
+                arguments.iter().map(|&whole| part_of(b, piece, whole, number)).collect();
+            let call = b.call_runtime(&name, &parts, &[piece]);
+            b.set_flags(call, Flags::CONST);
+            b.result(call)
+        });
+        let results = results.collect();
+        let all = concatenate(b, results);
+        part_of(b, ty, all, 0)
     }
 
     pub fn ramp(&self, b: &mut Builder, ty: Type, affine: &Affine) -> Value {
@@ -466,4 +486,18 @@ fn concatenate(b: &mut Builder, mut vectors: Vec<Value>) -> Value {
         vectors = vectors.chunks(2).map(join).collect();
     }
     vectors[0]
+}
+
+/// Part `number` of `whole`, which is repeated if it is shorter than a `ty`.
+pub fn part_of(b: &mut Builder, ty: Type, whole: Value, number: u32) -> Value {
+    let lanes = b.ty(whole).lanes();
+    match ty.lanes().cmp(&lanes) {
+        Ordering::Less => b.extract_part(ty, whole, number),
+        Ordering::Equal => whole,
+        Ordering::Greater => b.shuffle(
+            whole,
+            whole,
+            &Vec::from_iter((0..ty.lanes()).map(|lane| (lane % lanes) as i32)),
+        ),
+    }
 }

@@ -224,6 +224,11 @@ pub fn select_asm<'a>(selector: &mut impl AsmSelector<'a>, inst: ir::Inst) -> Re
             output.fixed().map_or(input.tied(position + 1), |fixed| input.fixed_to(fixed))
         } else if let Some(immediate) = constant {
             Source::Immediate(immediate).into()
+        } else if let Some(load) = selector.foldable_load(value)
+            && choices.contains(&Constraint::Memory)
+            && !func.has_side_effects(inst)
+        {
+            Source::Memory(selector.asm_address(load.address)).into()
         } else if let Some((bank, fixed)) = register_choice(&choices, home.bank, &mut taken) {
             let reg = selector.reg(value);
             let input = Operand::input(selector.move_to_bank(reg, ty, bank));

@@ -128,6 +128,8 @@ flag_set! {
         /// Its loops and copies must not be turned into calls of the C library.
         NO_BUILTIN = 17, "no_builtin";
         NO_STACK_PROTECTOR = 18, "no_stack_protector";
+        /// Harmless for any argument, and has vector forms; see [`crate::target::VectorFacts::vector_function`].
+        SIMD = 19, "simd";
     }
 }
 

@@ -40,6 +40,8 @@ impl Note {
     pub const NO_VECTOR: &str = "loop.novector";
     /// On a block of a loop's body: `#pragma GCC ivdep` or `omp simd`.
     pub const INDEPENDENT: &str = "loop.independent";
+    /// On a block of a loop's body: its floating-point reductions may be reordered.
+    pub const REORDERS: &str = "loop.reorders";
     /// On a block of a loop's body: the count of `#pragma GCC unroll`.
     pub const UNROLL: &str = "loop.unroll";
     /// On a function: the text of its `target` attribute.

@@ -6,6 +6,8 @@ use std::ops::{Add, AddAssign, Mul};
 
 use abi_stable::StableAbi;
 
+use crate::ir::Type;
+
 /// Time in quarter cycles: an operation that runs four times a cycle costs 1.
 #[repr(transparent)]
 #[derive(StableAbi, Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -91,9 +93,20 @@ pub struct VectorFacts {
     pub has_extending_loads: bool,
     /// Memory is readable in aligned blocks of at least this many bytes.
     pub page_size: u32,
+    /// The letters of the vector function ABI for 128, 256 and 512 bits; 0 where there is none.
+    pub function_letters: [u8; 3],
 }
 
 impl VectorFacts {
+    /// The name of the form of `name` whose result and `arity` arguments all have the fixed type `ty`.
+    pub fn vector_function(&self, name: &str, ty: Type, arity: usize) -> Option<String> {
+        let size =
+            [128, 256, 512].iter().position(|&bits| bits == ty.bits() && !ty.is_scalable())?;
+        let letter =
+            Some(char::from(self.function_letters[size])).filter(|&letter| letter != '\0')?;
+        Some(format!("_ZGV{letter}N{}{}_{name}", ty.lanes(), "v".repeat(arity)))
+    }
+
     /// Whether the masks of fixed vectors are in predicate registers. Those of scalable ones always are.
     pub fn has_predicates(&self) -> bool {
         self.predicate_register_count > 0 && !self.scalable

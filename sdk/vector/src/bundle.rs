@@ -1,7 +1,7 @@
 //! Scalar values that sit side by side in one vector.
 
 use crate::Rejection;
-use passel_sdk::ir::{Flags, Function, Inst, Template, Type, Value};
+use passel_sdk::ir::{Attributes, Declarations, Flags, Function, Inst, Template, Type, Value};
 use smallvec::SmallVec;
 
 pub type Bundle = SmallVec<[Value; 2]>;
@@ -36,4 +36,17 @@ pub fn lane_of(ty: Type) -> Result<Type, Rejection> {
         _ if ty.is_pointer() => Ok(ty.as_int()),
         _ => Ok(ty),
     }
+}
+
+/// The name of the function that `inst` calls, if it has vector forms and all its types agree.
+pub fn vector_callee<'d>(
+    declarations: &'d Declarations,
+    func: &Function,
+    inst: Inst,
+) -> Option<&'d str> {
+    let (callee, result) = (&declarations[func.callee(inst)?], func.results(inst).next()?);
+    let is_alike =
+        func.operands(inst)[1..].iter().all(|&argument| func.ty(argument) == func.ty(result));
+    (callee.has(Attributes::SIMD) && func.flags(inst).contains(Flags::CONST) && is_alike)
+        .then_some(&callee.name)
 }

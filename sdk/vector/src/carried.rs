@@ -2,7 +2,7 @@
 
 use crate::{Body, Rejection};
 use passel_sdk::analysis::{Affine, Comparison};
-use passel_sdk::ir::{Flags, FloatCC, Function, IntCC, Opcode, Value, View};
+use passel_sdk::ir::{Flags, FloatCC, Function, IntCC, Note, Opcode, Value, View};
 use passel_sdk::table::Set;
 
 /// A value carried from one iteration to the next.
@@ -147,6 +147,12 @@ struct Chain<'a> {
 }
 
 impl Chain<'_> {
+    fn may_reorder(&self, flags: Flags) -> bool {
+        let candidate = &self.body.candidate;
+        flags.contains(Flags::FAST)
+            || candidate.loops.note(self.func, candidate.this, Note::REORDERS).is_some()
+    }
+
     fn depends(&self, value: Value) -> bool {
         self.body.slice(self.func, [value], false).contains(self.param)
     }
@@ -187,7 +193,7 @@ impl Chain<'_> {
                     && value == self.body.next(func, self.param)
                     && !self.leaves(value)
                     && !self.leaves(self.param);
-                if !func.flags_of(compare).contains(Flags::FAST) && !is_unseen {
+                if !self.may_reorder(func.flags_of(compare)) && !is_unseen {
                     return Err(Rejection::FloatReduction);
                 }
                 if swap {
@@ -212,7 +218,7 @@ impl Chain<'_> {
             return Err(Rejection::Carried);
         } else if is_float
             && func.opcode(inst) != Opcode::SELECT
-            && !func.flags(inst).contains(Flags::FAST)
+            && !self.may_reorder(func.flags(inst))
         {
             return Err(Rejection::FloatReduction);
         }

@@ -26,6 +26,8 @@ pub struct Operation {
 
 /// Roughly what each piece costs when a partial vector is stored in pieces of 1, 2, 4... lanes.
 const PIECE: Cost = Cost(5);
+/// Roughly what a mathematical function costs, for one number or a register of them.
+const LIBRARY_CALL: Cost = Cost::cycles(20);
 
 impl Costs {
     pub fn new(target: Target) -> Costs {
@@ -41,9 +43,19 @@ impl Costs {
         if self.scalable { vectors.min_bits } else { vectors.preferred_bits }
     }
 
+    /// Whether masks are in registers of their own, which makes masked accesses quick.
+    fn has_predicates(self) -> bool {
+        self.scalable || self.target.vectors().has_predicates()
+    }
+
     /// How many lanes fill a register.
     pub fn lanes_of(self, lane: Type) -> u32 {
         (self.register_bits() / lane.bits().max(8)).max(1)
+    }
+
+    /// How many lanes each call of a vector function takes, when there are `lanes` in all.
+    pub fn call_lanes(self, lane: Type, lanes: u32) -> u32 {
+        lanes.max(self.target.vectors().min_bits / lane.bits()).min(self.lanes_of(lane))
     }
 
     /// One operation on `lanes` lanes, which also involves lanes of type `other`.
@@ -80,7 +92,7 @@ impl Costs {
 
     /// Whether the first lanes of a vector are better stored under a mask than in pieces.
     pub fn masks_partial_stores(self, lane: Type, lanes: u32) -> bool {
-        self.scalable
+        self.has_predicates()
             || self
                 .same(Opcode::MASKED_STORE, lane, lanes)
                 .is_ok_and(|cost| cost <= PIECE * (lanes.ilog2() + 1))
@@ -93,7 +105,7 @@ impl Costs {
     /// How many lanes to compress at a time on their way through a buffer; `None` if the target's
     /// own compressing store is as good.
     pub fn staged_lanes(self, lane: Type) -> Option<u32> {
-        let lanes = Some(self.lanes_of(lane)).filter(|_| !self.scalable)?;
+        let lanes = Some(self.lanes_of(lane)).filter(|_| !self.has_predicates())?;
         let staged = |at_once: u32| {
             let piece = self.target.cost(Opcode::COMPRESS, lane.by(at_once), lane.by(at_once))?;
             Some(((piece + Cost(6)) * (lanes / at_once), at_once))
@@ -189,6 +201,16 @@ impl Costs {
                 };
                 Ok(self.of_lanewise(operation, lanes)?.unwrap_or(Cost(registers)))
             }
+            Kind::Call(name, arguments) => {
+                let at_once = self.call_lanes(lane, lanes);
+                let form = self.target.vectors().vector_function(
+                    name,
+                    self.vector(lane, at_once),
+                    arguments.len(),
+                );
+                form.map(|_| LIBRARY_CALL * lanes.div_ceil(at_once))
+                    .ok_or(Rejection::Contains(Opcode::CALL))
+            }
             Kind::Lookup { .. } => self.same(Opcode::TABLE_LOOKUP, lane, lanes),
             Kind::Load { mask: None, .. } => self.same(Opcode::LOAD, lane, lanes),
             Kind::Load { window, .. } if graph.windows[*window].is_conditional() => {
@@ -230,6 +252,7 @@ impl Costs {
                 let (ty, from) = (func.ty(result), func.ty(func.operands(inst)[0]));
                 self.target.cost(func.opcode(inst), ty, from).unwrap_or(Cost(1))
             }
+            _ if func.opcode(inst) == Opcode::CALL => LIBRARY_CALL,
             _ => Cost(2),
         }
     }

@@ -14,6 +14,16 @@ use passel_sdk::plugin::{Context, Error};
 type Written = Result<(), Error>;
 
 pub fn function(cx: &mut Context, func: &ir::Function, out: &mut String) -> Written {
+    // The assembler's command line only names the extensions of the whole file.
+    if func.note(ir::Subject::FUNCTION, ir::Note::TARGET).is_some() {
+        out.extend(
+            cx.target()
+                .identity()
+                .features
+                .iter()
+                .map(|name| format!("\t.arch_extension {name}\n")),
+        );
+    }
     write_function(cx, func, &ArmSyntax, out)
 }
 

@@ -122,7 +122,10 @@ impl Machine {
             ) || flag.ends_with("outline-atomics")
                 || flag.ends_with("omit-leaf-frame-pointer")
         };
-        if let Some(flag) = options.flags.iter().find(|flag| !is_harmless(flag)) {
+        // Extensions such as `+sve` come this way from a `target` attribute.
+        let (added, flags): (Vec<&str>, Vec<&str>) =
+            options.flags.iter().map(|flag| flag.as_str()).partition(|flag| flag.starts_with('+'));
+        if let Some(flag) = flags.iter().find(|flag| !is_harmless(flag)) {
             return Err(format!("`-m{flag}` is not supported on AArch64"));
         }
         let (cpu, cpu_extensions) =
@@ -133,7 +136,7 @@ impl Machine {
             ("native", _) | ("", "native") => native()?,
             ("", _) => format!("{}{cpu_extensions}", CORES[named(cpu)?].architecture),
             (march, _) => march.to_owned(),
-        };
+        } + &added.concat();
         let mut parts = architecture.split('+');
         let base = parts.next().unwrap_or_default();
         let version =

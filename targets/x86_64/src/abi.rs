@@ -21,6 +21,7 @@ const INTEGER_AREA_END: i64 = 48;
 const VECTOR_AREA_END: i64 = 176;
 
 pub fn lower(cx: &mut Context, func: &mut Function) {
+    crate::cpu_model::lower(cx.declarations(), func);
     variadic::lower_function(func, &SystemV::new(Machine::of(cx.target())));
 }
 

@@ -10,7 +10,7 @@ use passel_sdk::target::{
 };
 use passel_x86_64_opcodes::INSTRUCTION_SET;
 
-use crate::features::{AVX512, Machine};
+use crate::features::{AVX2, AVX512, Machine};
 use crate::select::{CONSTRAINTS, builtins};
 use crate::support::support;
 
@@ -49,6 +49,7 @@ pub fn configure(options: &TargetOptions) -> Result<Target, String> {
             predicate_register_count: if machine.has(AVX512) { 7 } else { 0 },
             has_extending_loads: true,
             page_size: 4096,
+            function_letters: *b"bde",
         }),
         instruction_set: &INSTRUCTION_SET,
         private: machine.to_private(),
@@ -59,8 +60,8 @@ pub fn configure(options: &TargetOptions) -> Result<Target, String> {
     Ok(description.leak_into_prefix())
 }
 
-/// A program that sees an extension's macro includes its intrinsics, so only those that have a
-/// header get one. `__PASSEL_AVX2__` and the like tell of the rest.
+/// A program that sees an extension's macro uses its intrinsics. AVX's need 256-bit registers, which
+/// are only used with AVX2.
 fn c_abi(options: &TargetOptions, machine: Machine) -> CAbi {
     #[rustfmt::skip]
     const ALWAYS: [&str; 9] = [
@@ -70,7 +71,8 @@ fn c_abi(options: &TargetOptions, machine: Machine) -> CAbi {
     let extensions: Vec<String> = machine
         .features
         .names()
-        .map(|name| format!("__PASSEL_{}__", name.to_uppercase().replace('.', "_")))
+        .filter(|name| machine.has(AVX2) || !matches!(*name, "avx" | "fma" | "f16c"))
+        .map(|name| format!("__{}__", name.to_uppercase().replace('.', "_")))
         .collect();
     let macros: Vec<_> = ALWAYS
         .into_iter()
@@ -87,7 +89,7 @@ fn c_abi(options: &TargetOptions, machine: Machine) -> CAbi {
     CAbi {
         long_double_format: Type::F80,
         max_vector_alignment: machine.vector_bytes(),
-        builtins: builtins().collect(),
+        builtins: builtins().chain(crate::cpu_model::builtins()).collect(),
         bit_int_chunk: 8,
         ..SYSTEM.lp64(options, va_list, &macros, CONSTRAINTS)
     }
@@ -103,7 +105,7 @@ extern "C" fn selects(target: Target, template: Template, ty: Type, second: Type
             AtomicOp::Exchange | AtomicOp::Add | AtomicOp::Sub => true,
             op => op != AtomicOp::Nand && second == Type::VOID,
         },
-        Opcode::GATHER => matches!(template.immediate, 1 | 2 | 4 | 8),
+        Opcode::GATHER | Opcode::SCATTER => matches!(template.immediate, 1 | 2 | 4 | 8),
         _ => true,
     };
     has_form && support(Machine::of(target), template.opcode, ty, second).is_selected()

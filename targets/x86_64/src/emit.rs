@@ -9,7 +9,7 @@ use passel_sdk::mir::{
 use passel_sdk::plugin::{Context, Error};
 use passel_x86_64_opcodes::registers::GENERAL_NAMES;
 use passel_x86_64_opcodes::{
-    BinaryOp, Branch, Condition, GOT, GOT_THREAD_OFFSET, Gather, GatherOp, PLT, THREAD,
+    BinaryOp, Branch, Condition, GOT, GOT_THREAD_OFFSET, Gather, PLT, Scatter, THREAD,
     THREAD_OFFSET,
 };
 
@@ -37,7 +37,9 @@ impl Syntax for AttSyntax {
         } else if let Some(reload) = func.view::<Reload>(inst) {
             (reload.result, ["mov%z %1,%0", "%v%M %1,%0", "kmov%s %1,%0"])
         } else if let Some(gather) = func.view::<Gather>(inst) {
-            return self.gather(w, inst, gather);
+            return write_gather(w, inst, gather);
+        } else if let Some(scatter) = func.view::<Scatter>(inst) {
+            return write_scatter(w, inst, scatter);
         } else {
             if let Some(branch) = func.view::<Branch>(inst) {
                 write_branch(w, branch.condition);
@@ -71,7 +73,7 @@ impl Syntax for AttSyntax {
                     let _: () = w.out.extend(letter);
                     Ok(())
                 }
-                Some(letter) if !is_inline => {
+                Some(letter) if !is_inline || letter == 'v' => {
                     self.write_affix(w, inst, letter);
                     Ok(())
                 }
@@ -106,6 +108,14 @@ impl Syntax for AttSyntax {
             (Some('J' | 'A'), _) => {
                 w.text("*");
                 write_source(w, source, 8)?;
+            }
+            // With AVX, the result is also the first source.
+            (Some('d'), _) => {
+                write_source(w, source, width)?;
+                if self.has_avx {
+                    w.text(",");
+                    write_source(w, source, width)?;
+                }
             }
             _ if is_inline => return Err(unknown()),
             (Some('L' | 'X'), _) if !self.has_avx => {}
@@ -143,8 +153,7 @@ impl AttSyntax {
                 let operands = w.func.operands(inst);
                 let extra = &operands[w.func.info(inst).operands.len()..];
                 let Some(mask) = extra.first() else { return };
-                w.text("{");
-                write_register(w, mask.reg, 8);
+                write_predicate(w, mask.reg);
                 // A blend's mask chooses between its inputs; zeroing would lose one of them.
                 let blends = [
                     BinaryOp::Pblendmb,
@@ -156,33 +165,50 @@ impl AttSyntax {
                     && !blends.map(BinaryOp::opcode).contains(&inst.opcode)
                     && operands[0].is_reg()
                     && operands[0].reg.bank() == Bank::VECTOR;
-                w.text(if is_zeroing { "}{z}" } else { "}" });
+                w.text(if is_zeroing { "{z}" } else { "" });
             }
             _ => {}
         }
     }
+}
 
-    fn gather(&self, w: &mut Writer, inst: &Inst, gather: Gather) -> Result<(), Error> {
-        let is_predicated = gather.mask.bank() == Bank::PREDICATE;
-        debug_assert!(GatherOp::from_opcode(inst.opcode).is_some());
-        w.text("\tv");
-        w.text(w.func.info(inst).mnemonic.as_str());
-        w.text(" ");
-        if !is_predicated {
-            write_register(w, gather.mask, gather.width);
-            w.text(",");
-        }
-        write_address(w, gather.address, gather.index_width as u8)?;
+fn write_mnemonic(w: &mut Writer, inst: &Inst) {
+    w.text("\tv");
+    w.text(w.func.info(inst).mnemonic.as_str());
+    w.text(" ");
+}
+
+fn write_predicate(w: &mut Writer, mask: Reg) {
+    w.text("{");
+    write_register(w, mask, 8);
+    w.text("}");
+}
+
+fn write_gather(w: &mut Writer, inst: &Inst, gather: Gather) -> Result<(), Error> {
+    let is_predicated = gather.mask.bank() == Bank::PREDICATE;
+    write_mnemonic(w, inst);
+    if !is_predicated {
+        write_register(w, gather.mask, gather.width);
         w.text(",");
-        write_register(w, gather.result, gather.width);
-        if is_predicated {
-            w.text("{");
-            write_register(w, gather.mask, 8);
-            w.text("}");
-        }
-        w.text("\n");
-        Ok(())
     }
+    write_address(w, gather.address, gather.index_width as u8)?;
+    w.text(",");
+    write_register(w, gather.result, gather.width);
+    if is_predicated {
+        write_predicate(w, gather.mask);
+    }
+    w.text("\n");
+    Ok(())
+}
+
+fn write_scatter(w: &mut Writer, inst: &Inst, scatter: Scatter) -> Result<(), Error> {
+    write_mnemonic(w, inst);
+    write_register(w, scatter.value, scatter.width);
+    w.text(",");
+    write_address(w, scatter.address, scatter.index_width as u8)?;
+    write_predicate(w, scatter.mask);
+    w.text("\n");
+    Ok(())
 }
 
 fn size_suffix(width: u8) -> &'static str {

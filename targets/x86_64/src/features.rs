@@ -15,7 +15,7 @@ struct Extension {
 }
 
 macro_rules! extensions {
-    ($($constant:ident $name:tt [$($needed:ident)*])*) => {
+    ($($constant:ident $name:tt $detected:tt [$($needed:ident)*])*) => {
         #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
         enum Bit { $($constant),* }
 
@@ -26,35 +26,36 @@ macro_rules! extensions {
 
         #[cfg(target_arch = "x86_64")]
         fn host_features() -> Option<Features> {
-            let detected = [$((std::arch::is_x86_feature_detected!($name), $constant)),*];
+            let detected = [$((std::arch::is_x86_feature_detected!($detected), $constant)),*];
             Some(detected.into_iter().filter(|found| found.0).fold(BASELINE, |all, found| all.and(found.1)))
         }
     };
 }
 
+// A row gives the names that GCC and Rust use, and what the extension needs.
 extensions! {
-    SSE3 "sse3" []
-    SSSE3 "ssse3" [SSE3]
-    SSE41 "sse4.1" [SSSE3]
-    POPCNT "popcnt" []
-    SSE42 "sse4.2" [SSE41 POPCNT]
-    AVX "avx" [SSE42]
-    AVX2 "avx2" [AVX]
-    FMA "fma" [AVX]
-    F16C "f16c" [AVX]
-    BMI "bmi1" []
-    BMI2 "bmi2" []
-    LZCNT "lzcnt" []
-    MOVBE "movbe" []
-    AVX512F "avx512f" [AVX2 FMA F16C]
-    AVX512VL "avx512vl" [AVX512F]
-    AVX512BW "avx512bw" [AVX512F]
-    AVX512DQ "avx512dq" [AVX512F]
-    AVX512CD "avx512cd" [AVX512F]
-    VBMI "avx512vbmi" [AVX512BW]
-    VBMI2 "avx512vbmi2" [AVX512BW]
-    BITALG "avx512bitalg" [AVX512BW]
-    VPOPCNTDQ "avx512vpopcntdq" [AVX512F]
+    SSE3 "sse3" "sse3" []
+    SSSE3 "ssse3" "ssse3" [SSE3]
+    SSE41 "sse4.1" "sse4.1" [SSSE3]
+    POPCNT "popcnt" "popcnt" []
+    SSE42 "sse4.2" "sse4.2" [SSE41 POPCNT]
+    AVX "avx" "avx" [SSE42]
+    AVX2 "avx2" "avx2" [AVX]
+    FMA "fma" "fma" [AVX]
+    F16C "f16c" "f16c" [AVX]
+    BMI "bmi" "bmi1" []
+    BMI2 "bmi2" "bmi2" []
+    LZCNT "lzcnt" "lzcnt" []
+    MOVBE "movbe" "movbe" []
+    AVX512F "avx512f" "avx512f" [AVX2 FMA F16C]
+    AVX512VL "avx512vl" "avx512vl" [AVX512F]
+    AVX512BW "avx512bw" "avx512bw" [AVX512F]
+    AVX512DQ "avx512dq" "avx512dq" [AVX512F]
+    AVX512CD "avx512cd" "avx512cd" [AVX512F]
+    VBMI "avx512vbmi" "avx512vbmi" [AVX512BW]
+    VBMI2 "avx512vbmi2" "avx512vbmi2" [AVX512BW]
+    BITALG "avx512bitalg" "avx512bitalg" [AVX512BW]
+    VPOPCNTDQ "avx512vpopcntdq" "avx512vpopcntdq" [AVX512F]
 }
 
 #[cfg(not(target_arch = "x86_64"))]
@@ -70,7 +71,8 @@ const UNUSED_EXTENSIONS: &[&str] = &[
     "avx512fp16", "red-zone", "vzeroupper", "omit-leaf-frame-pointer",
 ];
 
-/// What 512-bit vectors and mask registers are used with. Every such CPU still sold has all of it.
+/// What 512-bit vectors and mask registers are used with. Every CPU that has a part has it all,
+/// except the Xeon Phi, so asking for a part asks for it all.
 pub const AVX512: Features = AVX512VL.and(AVX512BW).and(AVX512DQ).and(BMI2);
 
 const BASELINE: Features = Features(0);
@@ -85,6 +87,17 @@ impl Features {
 
     pub const fn has(self, other: Self) -> bool {
         self.0 & other.0 == other.0
+    }
+
+    fn completed(self) -> Self {
+        if self.has(AVX512F) { self.and(AVX512) } else { self }
+    }
+
+    /// What code compiled with `-mNAME` or `-march=NAME` may use, if that is an extension or a level.
+    pub fn named(name: &str) -> Option<Self> {
+        let extension = EXTENSIONS.iter().find(|extension| extension.name == name);
+        let level = || find_cpu(name).ok().filter(|_| name.starts_with("x86-64")).map(|cpu| cpu.0);
+        extension.map(|extension| extension.features.completed()).or_else(level)
     }
 
     pub fn names(self) -> impl Iterator<Item = &'static str> {
@@ -102,25 +115,38 @@ pub struct Tuning {
     /// `vpmaskmov` to memory, for each lane.
     pub maskmov_store_lane: u32,
     pub gather_lane: u32,
+    pub scatter_lane: u32,
     /// Whether `vpcompress` to memory beats compressing in a register and a masked store.
     pub compresses_to_memory: bool,
     /// Whether a 512-bit operation takes as long as two of 256 bits.
     pub halves_512: bool,
 }
 
-// These follow the vendors' optimization guides. Zen microcodes `vpmaskmov` stores and gathers, and
+// These follow the vendors' optimization guides. Zen microcodes `vpmaskmov` stores, gathers and scatters, and
 // Zen 4 microcodes `vpcompress` to memory.
 const GENERIC: Tuning = Tuning {
     mispredict: 64,
     maskmov_store_lane: 3,
     gather_lane: 4,
+    scatter_lane: 10,
     compresses_to_memory: false,
     halves_512: false,
 };
-const INTEL: Tuning =
-    Tuning { maskmov_store_lane: 1, gather_lane: 3, compresses_to_memory: true, ..GENERIC };
-const ZEN: Tuning =
-    Tuning { mispredict: 68, maskmov_store_lane: 6, gather_lane: 5, halves_512: true, ..GENERIC };
+const INTEL: Tuning = Tuning {
+    maskmov_store_lane: 1,
+    gather_lane: 3,
+    scatter_lane: 3,
+    compresses_to_memory: true,
+    ..GENERIC
+};
+const ZEN: Tuning = Tuning {
+    mispredict: 68,
+    maskmov_store_lane: 6,
+    gather_lane: 5,
+    scatter_lane: 16,
+    halves_512: true,
+    ..GENERIC
+};
 const ZEN5: Tuning = Tuning { halves_512: false, compresses_to_memory: true, ..ZEN };
 
 /// Each row gives the names of CPUs that are alike.
@@ -220,14 +246,15 @@ impl Machine {
     fn apply(&mut self, flag: &str) -> Result<(), String> {
         let (name, is_on) = flag.strip_prefix("no-").map_or((flag, true), |name| (name, false));
         let name = match name {
-            "bmi" => "bmi1",
             "abm" => "lzcnt",
             "sse4" if is_on => "sse4.2",
             "sse4" => "sse4.1",
             name => name,
         };
         match (EXTENSIONS.iter().find(|extension| extension.name == name), flag) {
-            (Some(extension), _) if is_on => self.features = self.features.and(extension.features),
+            (Some(extension), _) if is_on => {
+                self.features = self.features.and(extension.features).completed()
+            }
             (Some(extension), _) => {
                 let dependents =
                     EXTENSIONS.iter().filter(|other| other.features.has(extension.features));

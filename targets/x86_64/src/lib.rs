@@ -1,6 +1,7 @@
 //! The x86-64 target: Linux, the System V ABI, and SSE2 up to AVX-512.
 
 mod abi;
+mod cpu_model;
 mod describe;
 mod emit;
 mod features;

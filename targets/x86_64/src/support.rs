@@ -211,6 +211,12 @@ fn vector_movement(machine: Machine, opcode: Opcode, ty: Type, second: Type) -> 
             let cost = 8 + tuning.gather_lane * lanes;
             Selected(cost).or(second.lane_bits() >= 32, Expanded(cost + 2)).when(has_maskmov)
         }
+        O::SCATTER => {
+            let cost = 16 + tuning.scatter_lane * lanes;
+            Selected(cost)
+                .or(second.lane_bits() >= 32, Expanded(cost + 2))
+                .when(has_512 && bits >= 32)
+        }
         O::SPLAT => Selected(4),
         O::IOTA => Expanded(1),
         O::EXTRACT_LANE | O::INSERT_LANE => Selected(4),

@@ -25,8 +25,6 @@ pub enum Generic {
     ConvertVector,
     ShuffleVector,
     Shuffle,
-    /// One IR operation on integers or their vectors: its signed and unsigned forms, then its floating one.
-    Elementwise(Opcode, Opcode, Option<Opcode>),
     Compare(FloatCC),
     Classify(Class),
     FpClassify,
@@ -65,10 +63,6 @@ pub fn find(name: &str) -> Option<Generic> {
         "convertvector" => ConvertVector,
         "shufflevector" => ShuffleVector,
         "shuffle" => Shuffle,
-        "elementwise_min" => Elementwise(Opcode::SMIN, Opcode::UMIN, Some(Opcode::FMIN)),
-        "elementwise_max" => Elementwise(Opcode::SMAX, Opcode::UMAX, Some(Opcode::FMAX)),
-        "elementwise_add_sat" => Elementwise(Opcode::SADD_SAT, Opcode::UADD_SAT, None),
-        "elementwise_sub_sat" => Elementwise(Opcode::SSUB_SAT, Opcode::USUB_SAT, None),
         "isgreater" => Compare(FloatCC::Ogt),
         "isgreaterequal" => Compare(FloatCC::Oge),
         "isless" => Compare(FloatCC::Olt),
@@ -130,7 +124,7 @@ impl Parser<'_> {
                 return self.parenthesized(|this| this.typed_builtin(builtin, loc));
             }
             Generic::ConstantP | Generic::ClassifyType | Generic::Classify(_) => (1, false),
-            Generic::Complex | Generic::Compare(_) | Generic::Elementwise(..) => (2, false),
+            Generic::Complex | Generic::Compare(_) => (2, false),
             Generic::Shuffle => (2, true),
             Generic::ShuffleVector => (3, true),
             Generic::Overflow { .. } => (3, false),
@@ -294,14 +288,6 @@ impl Parser<'_> {
             }
             Generic::Complex if types.is_float(first_ty) && first_ty == last_ty => {
                 self.make_complex(first, last)
-            }
-            Generic::Elementwise(signed, unsigned, float)
-                if first_ty == last_ty && types.real(types.lane(first_ty)).is_some() =>
-            {
-                let integer = if types.is_signed(first_ty) { signed } else { unsigned };
-                let opcode =
-                    if types.is_float(types.lane(first_ty)) { float } else { Some(integer) };
-                return Ok(opcode.map(|opcode| self.operation(opcode, first, last)));
             }
             Generic::Compare(cc)
                 if types.real(first_ty).is_some() && types.real(last_ty).is_some() =>

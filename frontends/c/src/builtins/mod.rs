@@ -3,6 +3,7 @@
 mod atomic;
 mod expand;
 mod generic;
+mod lanes;
 mod table;
 
 pub use atomic::arithmetic_opcode;
@@ -22,7 +23,10 @@ enum Builtin<'a> {
     Typed(&'a str, Function),
     Generic(generic::Generic),
     Atomic(atomic::Atomic),
+    Lanes(lanes::Lanes),
     Target(&'a target::Builtin),
+    /// The target has one called `NAME.TEXT` for each string literal that it takes.
+    TargetFamily,
 }
 
 fn find<'a>(name: &'a str, abi: &'a CAbi) -> Option<Builtin<'a>> {
@@ -35,15 +39,26 @@ fn find<'a>(name: &'a str, abi: &'a CAbi) -> Option<Builtin<'a>> {
                 .or_else(|| table::library(name))
                 .map(|function| Builtin::Typed(name, function))
         };
-        generic::find(name).map(Builtin::Generic).or_else(typed)
+        generic::find(name)
+            .map(Builtin::Generic)
+            .or_else(|| lanes::find(name).map(Builtin::Lanes))
+            .or_else(typed)
     });
+    let of_target = |builtin: &'a target::Builtin| match builtin.name.strip_prefix(name)? {
+        "" => Some(Builtin::Target(builtin)),
+        rest => rest.starts_with('.').then_some(Builtin::TargetFamily),
+    };
     own.or_else(|| atomic::find(name).map(Builtin::Atomic))
-        .or_else(|| abi.builtins.iter().find(|builtin| builtin.name == name).map(Builtin::Target))
+        .or_else(|| abi.builtins.iter().find_map(of_target))
 }
 
 /// For `__has_builtin`.
 pub fn exists(name: &str, abi: &CAbi) -> bool {
-    find(name, abi).is_some() || table::library(name).is_some()
+    find(name, abi).is_some() || is_library_function(name)
+}
+
+pub fn is_library_function(name: &str) -> bool {
+    table::library(name).is_some()
 }
 
 /// What the standards promise about a library function, whatever its declaration says.
@@ -91,21 +106,42 @@ impl<'a> Parser<'a> {
                     arguments.iter().enumerate().map(convert).collect::<Result<Arguments>>()?;
                 self.expand(library_name, function, &arguments, loc)?
             }
-            Some(Builtin::Target(builtin)) => {
-                let parameters = builtin.parameters.iter().map(|&ty| self.type_for(ty)).collect();
-                let result =
-                    builtin.result.into_option().map_or(Type::VOID, |ty| self.type_for(ty));
-                let signature =
-                    Signature { result, parameters, is_variadic: false, has_prototype: true };
-                self.assumed_function(
-                    name,
-                    signature,
-                    ir::Attributes::CONST.when(builtin.is_const),
-                    loc,
-                )
+            Some(Builtin::Lanes(lanes)) => self.lanes_builtin(lanes, name, loc)?,
+            Some(Builtin::Target(builtin)) => self.target_function(builtin, loc),
+            Some(Builtin::TargetFamily) => {
+                let (text, abi) = (self.string_operand()?, self.unit.types.abi);
+                let text = self.unit.strings[text].text();
+                let member = format!("{name}.{text}");
+                let Some(builtin) = abi.builtins.iter().find(|builtin| builtin.name == member)
+                else {
+                    return self.error(loc, format!("'{name}' does not know \"{text}\""));
+                };
+                let (callee, result) =
+                    (self.target_function(builtin, loc), self.target_result(builtin));
+                self.value(callee).map(|callee| self.plain_call(callee, &[], result, loc))?
             }
         };
         Ok(Some(result))
+    }
+
+    fn target_result(&mut self, builtin: &target::Builtin) -> Type {
+        builtin.result.into_option().map_or(Type::VOID, |ty| self.type_for(ty))
+    }
+
+    fn target_function(&mut self, builtin: &'a target::Builtin, loc: Loc) -> ExprId {
+        let parameters = builtin.parameters.iter().map(|&ty| self.type_for(ty)).collect();
+        let signature = Signature {
+            result: self.target_result(builtin),
+            parameters,
+            is_variadic: false,
+            has_prototype: true,
+        };
+        self.assumed_function(
+            &builtin.name,
+            signature,
+            ir::Attributes::CONST.when(builtin.is_const),
+            loc,
+        )
     }
 
     fn require_arguments(

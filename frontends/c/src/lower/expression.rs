@@ -55,6 +55,13 @@ impl Lowering<'_, '_> {
                 vector
             }
             ExprKind::Constant(bits) => self.b.constant(format, bits.0),
+            ExprKind::Load(place)
+                if let ExprKind::Local(id) = self.unit.exprs[place].kind
+                    && let Some(&(_, value)) =
+                        self.constant_parameters.iter().find(|known| known.0 == id) =>
+            {
+                value
+            }
             ExprKind::Load(place) => self.read(place),
             ExprKind::AddressOf(place) => self.place(place).address,
             ExprKind::LabelAddress(label) => {

@@ -2,10 +2,10 @@
 
 use super::ModuleLowering;
 use super::place::Place;
-use crate::ast::{Body, CleanupId, ExprId, GlobalId, Unit};
+use crate::ast::{Body, CleanupId, ExprId, GlobalId, LocalId, Unit};
 use crate::diagnostics::Warning;
 use crate::source::Loc;
-use crate::types::{Type, Types};
+use crate::types::{CONST, Type, Types};
 use passel_sdk::ir::{self, Block, Builder, Function, Note, Subject, Symbol, Value};
 
 pub struct Lowering<'a, 'f> {
@@ -23,6 +23,9 @@ pub struct Lowering<'a, 'f> {
     pub result_address: Option<Value>,
     /// The block that makes the function's one indirect jump, to its parameter.
     pub dispatch: Option<Block>,
+    /// The scalar parameters that never change. Reading them needs no load, so even without
+    /// optimization an inlined constant reaches an `asm` that needs one.
+    pub constant_parameters: Vec<(LocalId, Value)>,
 }
 
 #[derive(Clone, Copy)]
@@ -59,6 +62,7 @@ pub fn lower(module: &mut ModuleLowering, id: GlobalId, symbol: Symbol, body: &B
         result: declared.result,
         result_address: if types.is_aggregate(declared.result) { arguments.next() } else { None },
         dispatch: None,
+        constant_parameters: Vec::new(),
     };
     lowering.at(global.loc);
     for (&local, argument) in body.parameters.iter().zip(arguments) {
@@ -73,6 +77,12 @@ pub fn lower(module: &mut ModuleLowering, id: GlobalId, symbol: Symbol, body: &B
                 place.access
             };
             lowering.b.store(place.address, argument, access);
+            if ty.qualifiers() == CONST
+                && types.is_integer(ty)
+                && global.attributes.symbol.contains(ir::Attributes::ALWAYS_INLINE)
+            {
+                lowering.constant_parameters.push((local, argument));
+            }
         }
     }
     lowering.statement(body.statement);

@@ -4,7 +4,7 @@ use super::function::Lowering;
 use crate::ast::{ExprId, ExprKind, Intrinsic};
 use crate::source::Loc;
 use crate::types::Type;
-use passel_sdk::ir::{self, Access, Effects, InlineAsm, IntCC, Opcode, Value};
+use passel_sdk::ir::{self, Access, Effects, InlineAsm, IntCC, Opcode, Template, Value};
 use smallvec::SmallVec;
 
 impl Lowering<'_, '_> {
@@ -44,6 +44,9 @@ impl Lowering<'_, '_> {
             }
             Intrinsic::VariableShuffle => {
                 return self.variable_shuffle(ty, values[0], values[1], values[2]);
+            }
+            Intrinsic::Lanes(opcode, immediate) => {
+                return self.vector_operation(Template { immediate, ..opcode.into() }, values, ty);
             }
             Intrinsic::AtomicLoad(ordering) => return self.atomic_load(object(self, ty), ordering),
             Intrinsic::AtomicRmw(op, ordering) => {
@@ -147,6 +150,28 @@ impl Lowering<'_, '_> {
         }
         self.store(self.object(values[2], result), wrapped);
         self.b.zext(self.types.ir(Type::BOOL), overflowed)
+    }
+
+    fn vector_operation(
+        &mut self,
+        template: Template,
+        mut values: SmallVec<[Value; 4]>,
+        ty: Type,
+    ) -> Value {
+        let vector = values.iter().map(|&value| self.b.ty(value)).find(|ty| ty.is_vector());
+        for (value, vector) in values.iter_mut().zip(vector.into_iter().cycle()) {
+            if self.b.ty(*value) == ir::Type::I64 {
+                *value = self.b.mask_from_bits(vector.condition(), *value);
+            } else if template.opcode == Opcode::MASK_BITS {
+                let numbers = self.b.reinterpret(vector.as_int(), *value);
+                *value = self.b.icmp_imm(IntCC::Slt, numbers, 0);
+            }
+        }
+        if self.types.is_void(ty) {
+            self.b.inst(template, &values, &[]);
+            return Value::NONE;
+        }
+        self.b.value(template, &values, self.types.ir(ty))
     }
 
     fn variable_shuffle(&mut self, ty: Type, first: Value, second: Value, pattern: Value) -> Value {

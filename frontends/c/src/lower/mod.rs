@@ -8,6 +8,7 @@ mod asm;
 mod atomic;
 mod bit_field;
 mod call;
+mod clones;
 mod condition;
 mod expression;
 mod function;
@@ -20,7 +21,7 @@ mod wide_lanes;
 use crate::ast::{
     Address, Base, Definition, Global, GlobalId, Image, LabelId, Linkage, LocalId, StringId, Unit,
 };
-use crate::builtins::library_attributes;
+use crate::builtins::{is_library_function, library_attributes};
 use crate::diagnostics::Diagnostics;
 use crate::dialect::Dialect;
 use crate::source::{Loc, Sources};
@@ -99,9 +100,13 @@ pub fn module(
     lowering.find_roots();
     let mut functions = Vec::new();
     while let Some(id) = lowering.queue.pop() {
-        functions.extend(lowering.define(id).map(|function| (id, function)));
+        match (lowering.define(id), unit.globals[id].attributes.clones) {
+            (Some(function), Some(list)) => functions
+                .extend(lowering.clones(id, function, list).into_iter().map(|clone| (id, clone))),
+            (function, _) => functions.extend(function.map(|function| (id, function))),
+        }
     }
-    functions.sort_unstable_by_key(|(id, _)| {
+    functions.sort_by_key(|(id, _)| {
         if let Definition::Function(body) = &unit.globals[*id].definition {
             body.statement.index()
         } else {
@@ -229,6 +234,16 @@ impl<'a> ModuleLowering<'a> {
                     self.dialect.assumes_builtin(name) && !is_defined(global),
                 )
                 .when(is_library);
+            // No vector forms are made here, so only the C library's are known to exist.
+            if data.has(Attributes::SIMD)
+                && is_library_function(name)
+                && !is_defined(global)
+                && !self.dialect.math_errno
+            {
+                data.attributes |= Attributes::CONST;
+            } else {
+                data.attributes = data.attributes.without(Attributes::SIMD);
+            }
             data.align = given.align;
         } else {
             let is_constant = types.innermost(global.ty).qualifiers() & (CONST | VOLATILE) == CONST;

@@ -108,6 +108,9 @@ impl Parser<'_> {
             Some(Attribute::Target) => {
                 into.target = Some(self.parenthesized(Self::comma_separated_strings)?)
             }
+            Some(Attribute::TargetClones) => {
+                into.clones = Some(self.parenthesized(Self::comma_separated_strings)?)
+            }
             Some(Attribute::Constructor) => into.constructor = Some(self.priority(has_operands)?),
             Some(Attribute::Destructor) => into.destructor = Some(self.priority(has_operands)?),
             Some(Attribute::Cleanup) => {
@@ -145,7 +148,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    pub(super) fn string_operand(&mut self) -> Result<StringId> {
+    pub fn string_operand(&mut self) -> Result<StringId> {
         self.parenthesized(Self::narrow_string)
     }
 

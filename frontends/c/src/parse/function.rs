@@ -40,6 +40,7 @@ impl Parser<'_> {
             }
         }
         let id = self.declare_linked(specifiers, &declarator)?;
+        self.apply_target_pragmas(id);
         let global = &mut self.unit.globals[id];
         if matches!(&global.definition, Definition::Function(body) if !body.is_extern_inline) {
             return self.redefinition(name, id, loc);

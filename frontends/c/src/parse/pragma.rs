@@ -1,7 +1,7 @@
 //! The pragmas that concern the parser. They take effect between declarations and statements.
 
 use super::Parser;
-use crate::ast::{Global, Linkage, StringLiteral};
+use crate::ast::{Global, GlobalId, Linkage, StringLiteral};
 use crate::diagnostics::Control;
 use crate::dialect::visibility_named;
 use crate::literal;
@@ -17,6 +17,9 @@ pub struct State {
     pub pack: Option<u32>,
     saved_packs: Vec<Option<u32>>,
     pub visibility: Vec<Visibility>,
+    /// The options that each function defined now gets, as if in a `target` attribute.
+    target: Vec<String>,
+    saved_targets: Vec<Vec<String>>,
     /// For the loop that comes next.
     pub loop_notes: Vec<(&'static str, String)>,
     pub fenv_access: bool,
@@ -70,9 +73,22 @@ impl Parser<'_> {
             ["GCC", "novector"] | ["clang", "loop", "vectorize", "disable", ..] => {
                 state.loop_notes.push((Note::NO_VECTOR, String::new()))
             }
-            ["GCC", "ivdep"] | ["omp", "simd"] => {
-                state.loop_notes.push((Note::INDEPENDENT, String::new()))
+            ["GCC", "ivdep"] => state.loop_notes.push((Note::INDEPENDENT, String::new())),
+            ["omp", "simd", ref clauses @ ..] => {
+                // These two clauses limit the promise, so the compiler makes its own checks.
+                if !clauses.contains(&"safelen") && !clauses.contains(&"if") {
+                    state.loop_notes.push((Note::INDEPENDENT, String::new()));
+                }
+                if self.dialect.openmp_simd && clauses.contains(&"reduction") {
+                    state.loop_notes.push((Note::REORDERS, String::new()));
+                }
             }
+            ["GCC", "target", ref options @ ..] => {
+                state.target.extend(options.iter().map(|option| option.trim_matches('"').into()))
+            }
+            ["GCC", "push_options"] => state.saved_targets.push(state.target.clone()),
+            ["GCC", "pop_options"] => state.target = state.saved_targets.pop().unwrap_or_default(),
+            ["GCC", "reset_options"] => state.target.clear(),
             ["GCC", "unroll", count] | ["unroll", count] => state
                 .loop_notes
                 .extend(number(count).map(|count| (Note::UNROLL, count.to_string()))),
@@ -97,6 +113,16 @@ impl Parser<'_> {
         }
     }
 
+    pub(super) fn apply_target_pragmas(&mut self, function: GlobalId) {
+        if self.pragma_state.target.is_empty() {
+            return;
+        }
+        let (mut options, own) =
+            (self.pragma_state.target.clone(), &mut self.unit.globals[function].attributes.target);
+        options.extend(own.map(|own| self.unit.strings[own].text()));
+        *own = Some(self.unit.strings.push(StringLiteral::narrow(&options.join(","))));
+    }
+
     pub fn allows_contraction(&self) -> bool {
         !self.pragma_state.no_contraction
     }
@@ -114,11 +140,8 @@ impl Parser<'_> {
                 }
                 None => continue,
             };
-            let target = target.map(|target| {
-                self.unit
-                    .strings
-                    .push(StringLiteral { bytes: format!("{target}\0").into(), unit_size: 1 })
-            });
+            let target =
+                target.map(|target| self.unit.strings.push(StringLiteral::narrow(&target)));
             let attributes = &mut self.unit.globals[id].attributes;
             (attributes.weak, attributes.alias) = (true, target.or(attributes.alias));
         }

@@ -135,6 +135,10 @@ fn if_slot(func: &Function, pointer: Value) -> u32 {
     func.users(pointer).map(saved).sum()
 }
 
+fn target_options(func: &Function) -> impl Iterator<Item = &str> {
+    func.note(Subject::FUNCTION, Note::TARGET).into_iter().flat_map(|text| text.split(','))
+}
+
 pub fn judge(
     declarations: &Declarations,
     limits: &Limits,
@@ -144,7 +148,7 @@ pub fn judge(
 ) -> Result<(), Rejection> {
     let (caller, data) = (site.caller, &declarations[callee.symbol]);
     let View::Call(call) = caller.view(site.call) else { return Err(Rejection::Mismatch) };
-    let target = |func: &'_ Function| func.note(Subject::FUNCTION, Note::TARGET).map(str::to_owned);
+    let has_option = |option| target_options(caller).any(|own| own == option);
     if data.attributes.intersects(Attributes::NOINLINE | Attributes::OPAQUE) {
         return Err(Rejection::Forbidden);
     } else if !data.is_final() {
@@ -155,7 +159,7 @@ pub fn judge(
         return Err(Rejection::Uses(obstacle));
     } else if data.has(Attributes::STRICT_FLOAT)
         && !declarations[caller.symbol].has(Attributes::STRICT_FLOAT)
-        || target(callee).is_some() && target(callee) != target(caller)
+        || !target_options(callee).all(has_option) && !data.has(Attributes::ALWAYS_INLINE)
     {
         return Err(Rejection::OtherOptions);
     } else if data.has(Attributes::ALWAYS_INLINE) {

@@ -70,7 +70,7 @@ pub fn inline(caller: &mut Function, call: Inst, callee: &Function, scopes: &mut
     if own_scope != 0 {
         b.restrict_scope(own_scope);
     }
-    b.jump(copier.block(callee.entry()), &passed);
+    let entering = b.jump(copier.block(callee.entry()), &passed);
     caller.remove_inst(call);
 
     let mut renumbering = Renumbering { callee, own_scope, scopes, inner: FxHashMap::default() };
@@ -85,6 +85,8 @@ pub fn inline(caller: &mut Function, call: Inst, callee: &Function, scopes: &mut
     if let Some(stack) = stack {
         caller.at_start(after).stack_restore(stack);
     }
+    // Even if nothing is simplified afterwards, a constant argument reaches an `asm` that needs it.
+    caller.merge_along(caller.edges(entering).next().expect("a jump has an edge"));
 }
 
 fn return_to(caller: &mut Function, block: Block, after: Block) {

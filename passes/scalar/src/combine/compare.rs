@@ -98,6 +98,13 @@ fn with_bound(b: &mut Builder, op: IntCompare, bound: i64) -> Option<Value> {
         View::Zext(inner) if b.ty(inner.operand).is_int() => {
             return Some(b.icmp_imm(cc.unsigned(), inner.operand, bound));
         }
+        View::Sext(inner)
+            if b.ty(inner.operand) == ty.condition()
+                && bound == 0
+                && matches!(cc, IntCC::Slt | IntCC::Ne) =>
+        {
+            return Some(inner.operand);
+        }
         View::Sext(inner) if b.ty(inner.operand).is_int() => {
             let narrow = b.ty(inner.operand).lane_bits();
             if sign_extend(bound as u128, narrow) == bound.into() {

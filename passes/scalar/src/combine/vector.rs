@@ -1,7 +1,7 @@
 //! Rules for lanes, masks and masked accesses.
 
 use super::{negated, operand_of, used_once};
-use passel_sdk::ir::{Builder, Inst, Opcode, Value, View};
+use passel_sdk::ir::{Builder, Inst, Opcode, Type, Value, View};
 
 pub fn simplify(b: &mut Builder, inst: Inst) -> Option<Value> {
     let result = b.results(inst).next();
@@ -51,6 +51,9 @@ pub fn simplify(b: &mut Builder, inst: Inst) -> Option<Value> {
                 Some(b.not(opposite))
             }
         }
+        View::MaskFromBits(op) if is_made_of_masks(b, ty, op.operand, 3) => {
+            Some(as_mask(b, ty, op.operand))
+        }
         View::MaskPrefix(op) => {
             let count = b.const_bits(op.operand).filter(|_| !ty.is_scalable())?;
             Some(b.vector(
@@ -94,4 +97,34 @@ fn lane_of(b: &mut Builder, mut vector: Value, lane: Value) -> Option<Value> {
     }
     let bits = *b.const_lanes(vector)?.get(usize::try_from(index).ok()?)?;
     Some(b.constant(ty, bits.into()))
+}
+
+/// Whether the low bits of an integer come, by logic alone, from masks of type `ty` and constants.
+fn is_made_of_masks(b: &Builder, ty: Type, bits: Value, depth: u32) -> bool {
+    let inner = |value| is_made_of_masks(b, ty, value, depth - 1);
+    match b.view_of(bits) {
+        _ if b.ty(bits).bits() < ty.lanes() => false,
+        View::MaskBits(op) => b.ty(op.operand) == ty,
+        View::Zext(op) | View::Sext(op) | View::Trunc(op) => {
+            is_made_of_masks(b, ty, op.operand, depth)
+        }
+        View::And(op) | View::Or(op) | View::Xor(op) => depth > 0 && inner(op.lhs) && inner(op.rhs),
+        _ => b.const_bits(bits).is_some(),
+    }
+}
+
+fn as_mask(b: &mut Builder, ty: Type, bits: Value) -> Value {
+    let Some(inst) = b.def_inst(bits) else {
+        let bits = b.const_bits(bits).expect("it is made of masks");
+        return b
+            .vector(ty, &Vec::from_iter((0..ty.lanes()).map(|lane| (bits >> lane) as u64 & 1)));
+    };
+    match *b.operands(inst) {
+        [lhs, rhs] => {
+            let (opcode, lhs, rhs) = (b.opcode(inst), as_mask(b, ty, lhs), as_mask(b, ty, rhs));
+            b.binary(opcode, lhs, rhs)
+        }
+        [mask, ..] if b.opcode(inst) == Opcode::MASK_BITS => mask,
+        _ => as_mask(b, ty, b.operands(inst)[0]),
+    }
 }

@@ -1,7 +1,7 @@
 //! Makes the nodes for a body's values, on demand from its exits, stores and carried values.
 
 use super::{Graph, Kind, Node, NodeData, Update};
-use crate::bundle::{Bundle, alike, lane_of, lanewise_template};
+use crate::bundle::{Bundle, alike, lane_of, lanewise_template, vector_callee};
 use crate::{Body, Carried, Checks, Costs, Rejection, Role};
 use passel_sdk::ir::{Function, Inst, Opcode, Template, Type, Value, View};
 use passel_sdk::plugin::Context;
@@ -173,6 +173,11 @@ impl Grower<'_> {
             None => self.carried(value, lane),
             Some(inst) if func.opcode(inst) == Opcode::INDEX_UPDATE => {
                 Err(Rejection::CounterAsValue)
+            }
+            Some(inst) if let Some(name) = vector_callee(self.cx.declarations(), func, inst) => {
+                let arguments = func.operands(inst)[1..].iter().map(|&value| self.node(value));
+                let arguments = arguments.collect::<Result<_, _>>()?;
+                Ok(self.add(Kind::Call(name.into(), arguments), lane, 1))
             }
             Some(inst) => {
                 self.load(self.body.stream_of(inst).ok_or(Rejection::Contains(func.opcode(inst)))?)

@@ -41,6 +41,8 @@ pub enum Kind {
     Ramp(Affine),
     /// A lane-wise operation.
     Op(Template, SmallVec<[Node; 3]>),
+    /// A call of the vector form of the function with this name.
+    Call(String, SmallVec<[Node; 3]>),
     /// Entry `index` of a table of 16 bytes.
     Lookup {
         table: [u8; 16],
@@ -187,7 +189,8 @@ impl Graph {
     /// Whether no lane ever moves to another, and no distance between streams limits the lanes.
     fn suits_any_length(&self) -> bool {
         let stays = |data: &NodeData| {
-            data.width == 1 && !matches!(data.kind, Kind::Reverse(_) | Kind::Previous { .. })
+            data.width == 1
+                && !matches!(data.kind, Kind::Reverse(_) | Kind::Previous { .. } | Kind::Call(..))
         };
         let is_far = self.checks.most_lanes.is_none_or(|lanes| lanes >= crate::Plan::MOST_LANES);
         is_far

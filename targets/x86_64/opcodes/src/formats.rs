@@ -416,6 +416,15 @@ passel_sdk::machine_instructions! {
         index_width: i64 = BYTE,
     } { Pgatherdd "pgatherdd", Pgatherdq "pgatherdq", Pgatherqd "pgatherqd", Pgatherqq "pgatherqq" }
 
+    /// A scatter, whose operands are like a gather's.
+    format Scatter(ScatterOp) [VOLATILE STORES] "" {
+        spent: Reg = MASK_OUT,
+        mask: Reg = OperandSpec::tied(Bank::PREDICATE),
+        value: Reg = VECTOR_IN,
+        address: Address = PLAIN,
+        index_width: i64 = BYTE,
+    } { Pscatterdd "pscatterdd", Pscatterdq "pscatterdq", Pscatterqd "pscatterqd", Pscatterqq "pscatterqq" }
+
     /// Sets the flags from two floating-point numbers, vectors or masks.
     format Examine(ExamineOp) [SETS_FLAGS] "%v%m %1,%0" {
         left: Reg = VECTOR_IN.or_bank(Bank::PREDICATE),

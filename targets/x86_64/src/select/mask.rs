@@ -212,7 +212,15 @@ impl X86<'_> {
                 lanes => self.alu(AluOp::And, 4, bits, (1 << lanes) - 1),
             };
         }
-        let mut held = self.held_reg(mask);
+        let mut held = match self.sole_view(mask) {
+            // Only the top bits are read.
+            View::Icmp(IntCompare { cc: IntCC::Slt, lhs, rhs })
+                if self.ir.is_zero(rhs) && self.ir.ty(lhs).lane_bits() == ty.lane_bits() =>
+            {
+                self.reg(lhs)
+            }
+            _ => self.held_reg(mask),
+        };
         if ty.lane_bits() == 16 {
             held = self.narrow_lanes(ty, ty.with_lane(Type::M8), held, Upper::Sign);
             ty = ty.with_lane(Type::M8);

@@ -2,7 +2,9 @@
 
 use passel_sdk::codegen::select::Selector;
 use passel_sdk::codegen::shuffle::packing_table;
-use passel_sdk::ir::operands::{Gather as GatherOperands, Masked, MaskedLoad};
+use passel_sdk::ir::operands::{
+    Gather as GatherOperands, Masked, MaskedLoad, Scatter as ScatterOperands,
+};
 use passel_sdk::ir::{Inst, Opcode, Type, Value, View};
 use passel_sdk::mir::{Address, Operand, Reg, Source};
 use passel_x86_64_opcodes::*;
@@ -52,6 +54,10 @@ impl X86<'_> {
             }
             View::MaskedStore(store) => {
                 ([MaskmovTo32, MaskmovTo32, MaskmovTo32, MaskmovTo64], store)
+            }
+            View::Scatter(scatter) => {
+                self.scatter(scatter);
+                return true;
             }
             _ => return false,
         };
@@ -123,6 +129,22 @@ impl X86<'_> {
         let control: Source =
             if entry_bytes == 16 { entry.into() } else { self.load(Type::I8.by(8), entry).into() };
         self.binary(BinaryOp::Pshufb, width, value, control)
+    }
+
+    fn scatter(&mut self, scatter: ScatterOperands) {
+        use ScatterOp::*;
+        let (ty, index_type) = (self.ir.ty(scatter.value), self.ir.ty(scatter.indices));
+        let op = [[Pscatterdd, Pscatterdq], [Pscatterqd, Pscatterqq]]
+            [index_type.lane_bits() as usize / 64][ty.lane_bits() as usize / 64];
+        let (value, mask) = (self.reg(scatter.value), self.access_mask(ty, scatter.mask));
+        let address = Address::indexed(
+            self.reg(scatter.base),
+            self.reg(scatter.indices),
+            scatter.scale as u8,
+        );
+        let (spent, index_width) =
+            (self.temporary(ty.condition()), vector_width(index_type).into());
+        self.put(Scatter { op, width: vector_width(ty), spent, mask, value, address, index_width });
     }
 
     fn gather(&mut self, ty: Type, gather: GatherOperands) -> Reg {
