@@ -51,6 +51,7 @@ pub fn configure(options: &TargetOptions) -> Result<Target, String> {
             predicate_register_count: 0,
             has_extending_loads: false,
             page_size: 4096,
+            function_letters: [0; 3],
         }),
         instruction_set: &INSTRUCTION_SET,
         private: machine.to_private(),

@@ -56,6 +56,7 @@ pub fn configure(options: &TargetOptions) -> Result<Target, String> {
             predicate_register_count: machine.has(VECTOR).into(),
             has_extending_loads: false,
             page_size: 4096,
+            function_letters: [0; 3],
         }),
         options: leak(options),
         instruction_set: &INSTRUCTION_SET,

@@ -8,12 +8,12 @@
 #include <immintrin.h>
 
 // check: count.avx512f:
-// check: %zmm
+// check: $(=zmm)
 // check: count.avx2:
-// not: %zmm
-// check: %ymm
+// not: $(=zmm)
+// check: $(=ymm)
 // check: count.default:
-// not: %ymm
+// not: $(=ymm)
 // check: count.resolver:
 // check: __cpu_indicator_init
 __attribute__((target_clones("default", "avx2", "avx512f"))) int count(const int *p, int n) {
@@ -34,12 +34,12 @@ __attribute__((target("avx512f"))) void keep(int *out, const int *p) {
 #pragma GCC push_options
 #pragma GCC target("avx2")
 // check: signs:
-// check: vmovmskps %ymm
+// check: vmovmskps %ymm0
 int signs(const float *p) { return _mm256_movemask_ps(_mm256_loadu_ps(p)); }
 #pragma GCC pop_options
 
 // check: main:
-// not: %ymm
+// not: $(=ymm)
 int main(void) {
     static int numbers[100] = {1, 9, 2, 8, [99] = 7}, kept[16];
     static float floats[8] = {1, -1, [7] = -2};
