@@ -1,7 +1,7 @@
 //! Chooses the cheapest legal way to vectorize each candidate, and notes it on the loop.
 //!
 //!     before        after
-//!     loop: ...     loop: note "vector.plan" "main 32 careful 32 least 1 prologue"
+//!     loop: ...     loop: note "vector.plan" "main 32 careful 32 short 0 least 1 prologue"
 //!
 //! It changes no code. A lane count is legal when the target has every operation and no dependence
 //! is nearer. Unrolling is just more lanes than a register holds.
@@ -19,6 +19,11 @@ const UNROLL: PassOption<u32> = PassOption::count(
 );
 const CAREFUL_LANES: PassOption<u32> =
     PassOption::count("careful-lanes", 0, "The lanes of the careful loop; 0 lets the pass choose");
+const SHORT_LANES: PassOption<u32> = PassOption::count(
+    "short-lanes",
+    0,
+    "The most lanes in an extra step that finishes a short loop; 0 for none",
+);
 const CHECKS: PassOption<u32> =
     PassOption::count("checks", 16, "The most overlap checks to run before a loop");
 const ALWAYS: PassOption<bool> =
@@ -35,6 +40,7 @@ const PASS: Pass =
         .options(&[
             UNROLL.spec(),
             CAREFUL_LANES.spec(),
+            SHORT_LANES.spec(),
             CHECKS.spec(),
             ALWAYS.spec(),
             OVERREAD.spec(),
@@ -44,8 +50,10 @@ passel_sdk::export_plugin! { passes: [PASS] }
 
 /// Past this cost in quarter cycles, a loop's own overhead no longer matters.
 const LONG_BODY: u32 = 160;
-/// Fewer iterations than this are quicker one at a time, if they store or accumulate.
+/// Fewer iterations than this are quicker one at a time, unless one cheap step does them.
 const FEW_TRIPS: u32 = 4;
+/// The most registers of its widest type that the short step fills.
+const SHORT_REGISTERS: u32 = 4;
 
 fn run(cx: &mut Context, func: &mut Function) {
     for_each_candidate(cx, func, |func, candidate| {
@@ -98,18 +106,25 @@ fn plan(cx: &Context, func: &Function, body: &Body, scalable: bool) -> Result<Pl
             in_bounds,
             main_lanes: lanes * unroll,
             careful_lanes: lanes,
+            short_lanes: 0,
             least_trips: 1,
             prologue: false,
             epilogue,
         });
     }
     let is_whole = shape.is_whole(graph, lanes);
+    let short_lanes = short_lanes(cx, costs, graph, &shape);
     Ok(Plan {
         scalable,
         in_bounds,
         main_lanes: lanes,
         careful_lanes: if is_whole { 0 } else { careful_lanes(cx, costs, graph).min(lanes) },
-        least_trips: if graph.is_pure() || is_whole { 1 } else { FEW_TRIPS },
+        short_lanes,
+        least_trips: if graph.is_pure() || is_whole || short_lanes != 0 && partials(graph) == 0 {
+            1
+        } else {
+            FEW_TRIPS
+        },
         prologue: !is_whole && is_unbounded,
         epilogue,
     })
@@ -129,6 +144,15 @@ fn power_of_two_up_to(number: u64) -> u32 {
     1 << number.clamp(1, 256).ilog2()
 }
 
+/// How many carried values are kept as vectors, and folded at the end.
+fn partials(graph: &Graph) -> usize {
+    graph
+        .carried
+        .iter()
+        .filter(|carried| matches!(carried.role, Role::Reduction(_) | Role::Selection { .. }))
+        .count()
+}
+
 fn main_lanes(
     cx: &Context,
     costs: Costs,
@@ -137,11 +161,7 @@ fn main_lanes(
     shape: &Shape,
 ) -> Result<u32, Rejection> {
     let ((narrowest, widest), register) = (graph.lane_bits(), costs.register_bits());
-    let partials = graph
-        .carried
-        .iter()
-        .filter(|carried| matches!(carried.role, Role::Reduction(_) | Role::Selection { .. }))
-        .count();
+    let partials = partials(graph);
     let unroll = cx
         .option(UNROLL)
         .min(cx.target().vectors().register_count / 4 / (partials as u32).max(1))
@@ -176,4 +196,11 @@ fn careful_lanes(cx: &Context, costs: Costs, graph: &Graph) -> u32 {
         0 => register.clamp(16, 32),
         asked => power_of_two_up_to(asked.max(2).into()),
     }
+}
+
+fn short_lanes(cx: &Context, costs: Costs, graph: &Graph, shape: &Shape) -> u32 {
+    let most = (SHORT_REGISTERS * costs.register_bits() / graph.lane_bits().1).max(32);
+    let lanes = cx.option(SHORT_LANES).min(most).min(graph.checks.most_lanes.unwrap_or(most));
+    let is_useful = lanes >= 2 && shape.count.is_none() && shape.suits_short_step(graph, costs);
+    if is_useful { power_of_two_up_to(lanes.into()) } else { 0 }
 }

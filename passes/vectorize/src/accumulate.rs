@@ -10,7 +10,7 @@
 use crate::frame::{Frame, State};
 use crate::step::{Step, uniform};
 use passel_sdk::analysis::{Affine, Linear};
-use passel_sdk::ir::{Builder, Flags, FloatCC, IntCC, Opcode, Type, Value, fold_cast};
+use passel_sdk::ir::{Builder, Flags, FloatCC, IntCC, Opcode, Type, Value, View, fold_cast};
 use passel_sdk_vector::Role;
 use passel_sdk_vector::graph::Update;
 
@@ -77,7 +77,12 @@ impl Frame<'_> {
             Role::Counter(_) => self.counter_value(b, index, start, part),
             Role::Recurrence => part,
             Role::Selection { ref value, key, first_wins, .. } => {
-                let eligible = key.map_or(part, |key| self.with_best_key(b, key, parts, part));
+                let choices = b.ty(part);
+                let zero = b.zero(choices);
+                let eligible = key.map_or(part, |key| {
+                    let is_best = self.has_best_key(b, key, parts);
+                    b.select(is_best, part, zero)
+                });
                 // A lane that chose nothing holds 0, which becomes the largest number.
                 let iteration = if first_wins {
                     let iterations = b.binary_imm(Opcode::ADD, eligible, -1);
@@ -93,8 +98,8 @@ impl Frame<'_> {
         }
     }
 
-    /// `choices`, but 0 in the lanes whose key is not the best.
-    fn with_best_key(&self, b: &mut Builder, key: Value, parts: &[Value], choices: Value) -> Value {
+    /// The lanes whose key is the best.
+    fn has_best_key(&self, b: &mut Builder, key: Value, parts: &[Value]) -> Value {
         let index = self
             .graph
             .carried
@@ -104,20 +109,43 @@ impl Frame<'_> {
         let Role::Reduction(opcode) = self.graph.carried[index].role else {
             unreachable!("a key is a minimum or a maximum")
         };
-        let (keys, ty) = (parts[index], b.ty(choices));
+        let keys = parts[index];
         let key_type = b.ty(keys);
         let best = b.flagged(Flags::FAST.when(key_type.is_float())).reduce(opcode, keys);
-        let (best, zero) = (b.splat(key_type, best), b.zero(ty));
-        let is_best = if key_type.is_float() {
+        let best = b.splat(key_type, best);
+        if key_type.is_float() {
             b.fcmp(FloatCC::Oeq, keys, best)
         } else {
             b.icmp(IntCC::Eq, keys, best)
-        };
-        b.select(is_best, choices, zero)
+        }
     }
 }
 
 impl Step<'_> {
+    /// The carried scalars after this step alone. Each lane has had one iteration, so the first
+    /// lane that chose is the first iteration that did.
+    pub fn finish(&mut self, b: &mut Builder, parts: &[Value]) -> Vec<Value> {
+        let (frame, starts) = (self.frame, &self.entered.carried);
+        let finish =
+            |index: usize| match (&frame.graph.carried[index].role, &frame.graph.updates[index]) {
+                (Role::Selection { value, key, first_wins: true, .. }, &Update::By(node)) => {
+                    let mut chose = self.active(b, Some(node), false).expect("it has a mask");
+                    if let Some(key) = *key {
+                        let is_best = frame.has_best_key(b, key, parts);
+                        chose = b.and(chose, is_best);
+                    }
+                    let (offset, ty) = (b.offset_type(), b.ty(starts[index]));
+                    let lane = b.mask_first(offset, chose);
+                    let (none, iteration) =
+                        (b.icmp_imm(IntCC::Eq, lane, self.lanes.into()), b.add(self.index, lane));
+                    let chosen = value.emit_at(b, ty, iteration);
+                    b.select(none, starts[index], chosen)
+                }
+                _ => frame.finish_part(b, starts[index], parts, index),
+            };
+        (0..parts.len()).map(finish).collect()
+    }
+
     /// A part after this step.
     pub fn next_part(&mut self, b: &mut Builder, index: usize) -> Value {
         let (graph, part) = (self.frame.graph, self.parts[index]);
@@ -168,7 +196,10 @@ impl Step<'_> {
         let value = self.value(b, node);
         let ty = b.ty(value);
         let zero = b.zero(ty);
-        let value = self.limit.map_or(value, |active| b.select(active, value, zero));
+        let is_zeroed =
+            matches!(b.view_of(value), View::MaskedLoad(load) if Some(load.mask) == self.limit);
+        let value =
+            self.limit.filter(|_| !is_zeroed).map_or(value, |active| b.select(active, value, zero));
         let lanes = (sums.bits() / ty.lane_bits()) as i32;
         if lanes == self.lanes as i32 {
             value

@@ -12,7 +12,7 @@ impl Frame<'_> {
         let (state, lanes, ty) =
             (self.enter(b, self.careful), self.plan.careful_lanes, b.offset_type());
         let remaining = self.count.map(|count| b.sub(count, state.index));
-        self.check_careful_pages(b, &state, remaining);
+        self.check_careful_pages(b, &state, lanes, remaining);
 
         let parts = self.start_parts(b, &state, lanes);
         let mut step = Step::new(self, lanes, &state, state.index, parts);
@@ -42,7 +42,7 @@ impl Frame<'_> {
             let taken = b.select(stops, to_stop, to_aligned);
             step.limit_to(b, taken);
             let parts = step.commit(b);
-            after.carried = self.finish_parts(b, &state, &parts);
+            after.carried = step.finish(b, &parts);
         }
         self.aside_if(b, stops, EVEN, |b, _| {
             let done = after.at(b.add(state.index, to_stop)).arguments();
@@ -56,6 +56,25 @@ impl Frame<'_> {
         });
         let next = after.at(b.add(state.index, to_aligned));
         self.enter_main_if_ready(b, &next);
+    }
+
+    /// Does the whole of a short loop. Unlike a careful step, it has no index and no alignment to work out.
+    pub fn emit_short_step(&self, b: &mut Builder, start: &State) {
+        let (count, lanes) =
+            (self.count.expect("a loop with no early exit has a count"), self.plan.short_lanes);
+        let is_short = b.icmp_imm(IntCC::Ule, count, lanes.into());
+        self.aside_if(b, is_short, EVEN, |b, _| {
+            self.check_careful_pages(b, start, lanes, Some(count));
+            let parts = self.start_parts(b, start, lanes);
+            let mut step = Step::new(self, lanes, start, start.index, parts);
+            // This only tells later passes how small the count is.
+            let taken = b.binary_imm(Opcode::AND, count, i64::from(2 * lanes - 1));
+            step.remaining = Some(taken);
+            step.limit_to(b, taken);
+            let parts = step.commit(b);
+            let done = State { index: count, carried: step.finish(b, &parts) };
+            b.jump(self.end, &done.arguments());
+        });
     }
 
     fn enter_main_if_ready(&self, b: &mut Builder, state: &State) {

@@ -120,6 +120,9 @@ impl<'a> Frame<'a> {
         if plan.scalable {
             frame.emit_scalable(&mut b, &start);
         } else {
+            if plan.short_lanes != 0 {
+                frame.emit_short_step(&mut b, &start);
+            }
             b.jump(first, &start.arguments());
             if plan.careful_lanes != 0 {
                 frame.emit_careful(&mut b);
@@ -202,15 +205,20 @@ fn entry_conditions(
     shape: &Shape,
     plan: Plan,
 ) -> (Option<Value>, Vec<Value>) {
-    let Conditions { mut tests, mut safe_count } = graph.checks.emit(b, plan.most_lanes());
-    tests.push(b.operands(body.candidate.guard)[0]);
-    if graph.has_selection() {
-        let most = b.offset(i32::MAX.into());
-        safe_count = Some(safe_count.map_or(most, |count| b.umin(count, most)));
-    }
+    let mut tests = vec![b.operands(body.candidate.guard)[0]];
     let mut count = body.emit_count(b, &mut tests);
     if let Ending::Leave(_) = shape.ending {
         count = count.map(|count| b.binary_imm(Opcode::ADD, count, 1));
+    }
+    // Short arrays may lie closer together than a whole group is long.
+    let most = b.offset(plan.most_lanes().into());
+    let lanes =
+        count.filter(|_| graph.checks.count() > 0).map_or(most, |count| b.umin(count, most));
+    let Conditions { tests: apart, mut safe_count } = graph.checks.emit(b, lanes);
+    tests.extend(apart);
+    if graph.has_selection() {
+        let most = b.offset(i32::MAX.into());
+        safe_count = Some(safe_count.map_or(most, |count| b.umin(count, most)));
     }
     match (count, safe_count) {
         (Some(count), Some(safe)) if shape.ending != Ending::Epilogue => {
@@ -240,7 +248,7 @@ fn reserve_buffers(func: &mut Function, graph: &Graph, plan: Plan, buffers: &mut
         }
     };
     let lanes = if graph.windows.iter().any(|window| window.is_conditional()) {
-        plan.main_lanes
+        plan.most_lanes()
     } else {
         plan.careful_lanes
     };

@@ -68,6 +68,10 @@ fn vectorize(
         && (2..=256).contains(&plan.main_lanes)
         && plan.most_lanes() <= graph.checks.most_lanes.unwrap_or(Plan::MOST_LANES)
         && (!plan.scalable || !shape.has_inexact_test || plan.main_lanes == plan.careful_lanes)
+        && (plan.short_lanes == 0
+            || (2..=256).contains(&plan.short_lanes)
+                && plan.short_lanes.is_power_of_two()
+                && shape.suits_short_step(&graph, costs))
         && (is_whole
             || plan.careful_lanes.is_power_of_two()
                 && (2..=plan.main_lanes).contains(&plan.careful_lanes))

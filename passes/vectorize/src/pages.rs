@@ -77,8 +77,13 @@ impl Frame<'_> {
         });
     }
 
-    pub fn check_careful_pages(&self, b: &mut Builder, state: &State, remaining: Option<Value>) {
-        let lanes = self.plan.careful_lanes;
+    pub fn check_careful_pages(
+        &self,
+        b: &mut Builder,
+        state: &State,
+        lanes: u32,
+        remaining: Option<Value>,
+    ) {
         for window in self.shape.checked[1].iter().map(|&index| &self.graph.windows[index]) {
             let bounded = remaining.filter(|_| self.graph.is_bounded_by_count(window));
             let is_tail = |b: &mut Builder, remaining| {

@@ -415,7 +415,9 @@ impl<'a> Step<'a> {
         }
         let may_overhang = window.is_speculative
             || window.has_gap
-            || !ty.is_scalable() && self.lanes == self.frame.plan.careful_lanes;
+            || !ty.is_scalable()
+                && [self.frame.plan.careful_lanes, self.frame.plan.short_lanes]
+                    .contains(&self.lanes);
         let piece = if ty.lanes().is_power_of_two() { ty } else { ty.with_lanes(self.lanes) };
         let pieces = (0..ty.lanes() / piece.lanes()).map(|number| {
             let address = b.ptradd_imm(address, (number * piece.bytes()).into());

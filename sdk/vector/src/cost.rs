@@ -44,7 +44,7 @@ impl Costs {
     }
 
     /// Whether masks are in registers of their own, which makes masked accesses quick.
-    fn has_predicates(self) -> bool {
+    pub fn has_predicates(self) -> bool {
         self.scalable || self.target.vectors().has_predicates()
     }
 

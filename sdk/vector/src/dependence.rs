@@ -196,14 +196,21 @@ impl Checks {
         }
     }
 
-    /// Computes the checks for groups of up to `lanes` iterations.
-    pub fn emit(&self, b: &mut Builder, lanes: u32) -> Conditions {
+    /// Computes the checks for groups of up to `lanes` iterations, an offset of at least 1.
+    pub fn emit(&self, b: &mut Builder, lanes: Value) -> Conditions {
         let ty = b.offset_type();
         let (mut tests, mut counts) = (Vec::new(), Vec::new());
         for apart in &self.aparts {
-            let (low, high) = apart.bounds(lanes);
-            let above_low = apart.distance.clone().plus(&Linear::constant(low + 1), -1).emit(b, ty);
-            tests.push(b.icmp_imm(IntCC::Uge, above_low, (high - low - 1).max(0)));
+            let further = Linear::of(b, lanes).plus(&Linear::constant(1), -1);
+            let low = Linear::constant(apart.low + 1).plus(&further, apart.step.min(0));
+            let above_low = apart.distance.clone().plus(&low, -1).emit(b, ty);
+            let mut span = Linear::constant(apart.high - apart.low - 1)
+                .plus(&further, apart.step.abs())
+                .emit(b, ty);
+            if apart.high <= apart.low {
+                span = b.binary_imm(Opcode::SMAX, span, 0);
+            }
+            tests.push(b.icmp(IntCC::Uge, above_low, span));
         }
         for gap in &self.gaps {
             let bytes = gap.bytes.emit(b, ty);
@@ -236,7 +243,8 @@ impl Checks {
             return Ok(());
         }
         let mut b = func.before(body.candidate.guard);
-        let Conditions { mut tests, safe_count } = self.emit(&mut b, 1);
+        let one = b.offset(1);
+        let Conditions { mut tests, safe_count } = self.emit(&mut b, one);
         if let Some(safe_count) = safe_count {
             let is_exact = body.counts().all(|count| count.is_exact);
             let count = body

@@ -19,6 +19,8 @@ pub struct Plan {
     pub main_lanes: u32,
     /// 0 if the main loop always does the whole job.
     pub careful_lanes: u32,
+    /// A loop of up to this many iterations is done in one straight step; 0 if there is none.
+    pub short_lanes: u32,
     /// With fewer iterations than this, the original runs.
     pub least_trips: u32,
     /// Whether no load may reach past its object, so that a tail is left to scalar code if need be.
@@ -35,7 +37,7 @@ impl Plan {
     pub const LARGEST_VSCALE: u32 = 16;
 
     pub fn most_lanes(&self) -> u32 {
-        self.main_lanes * if self.scalable { Plan::LARGEST_VSCALE } else { 1 }
+        self.main_lanes.max(self.short_lanes) * if self.scalable { Plan::LARGEST_VSCALE } else { 1 }
     }
 }
 
@@ -43,8 +45,8 @@ impl fmt::Display for Plan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
             f,
-            "main {} careful {} least {}",
-            self.main_lanes, self.careful_lanes, self.least_trips
+            "main {} careful {} short {} least {}",
+            self.main_lanes, self.careful_lanes, self.short_lanes, self.least_trips
         )?;
         let copies = [
             ("scalable", self.scalable),
@@ -61,7 +63,9 @@ impl FromStr for Plan {
 
     fn from_str(text: &str) -> Result<Plan, Rejection> {
         let words: Vec<&str> = text.split(' ').collect();
-        let ["main", main, "careful", careful, "least", least, copies @ ..] = &words[..] else {
+        let ["main", main, "careful", careful, "short", short, "least", least, copies @ ..] =
+            &words[..]
+        else {
             return Err(Rejection::NoPlan);
         };
         let number = |word: &str| word.parse::<u32>().map_err(|_| Rejection::NoPlan);
@@ -71,6 +75,7 @@ impl FromStr for Plan {
             in_bounds: copies.contains(&"in-bounds"),
             main_lanes: number(main)?,
             careful_lanes: number(careful)?,
+            short_lanes: number(short)?,
             least_trips: number(least)?,
             prologue,
             epilogue,
@@ -175,6 +180,14 @@ impl Shape {
                 .iter()
                 .any(|window| window.has_gap && !window.is_speculative),
         })
+    }
+
+    /// Whether the count alone says how many lanes a step commits, and masks can commit just those.
+    pub fn suits_short_step(&self, graph: &Graph, costs: Costs) -> bool {
+        !costs.scalable
+            && costs.has_predicates()
+            && graph.tests.is_empty()
+            && self.ending != Ending::Never
     }
 
     /// Whether a main loop of this many lanes needs no careful one.

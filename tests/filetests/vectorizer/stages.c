@@ -10,7 +10,7 @@
 // check: compress_store
 // check: index_update
 // check: lcssa-peel
-// check: note "vector.plan" "main 64 careful 64 least 4 prologue #
+// check: note "vector.plan" "main 64 careful 64 short 0 least 4 prologue #
 // check: vectorize
 // not: guard
 // check: <64 x i32> = speculative_load
