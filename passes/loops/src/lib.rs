@@ -1,5 +1,7 @@
 //! The routine passes on loops.
 
+mod bit_loops;
+mod counter_steps;
 mod idioms;
 mod indvars;
 mod lcssa;
@@ -17,8 +19,8 @@ use passel_sdk::transform::canonicalize_loops;
 
 passel_sdk::export_plugin! {
     passes: [
-        lcssa::PASS, rotate::PASS, licm::PASS, indvars::PASS, idioms::PASS, unroll::PASS, unswitch::PASS,
-        strength_reduce::PASS,
+        lcssa::PASS, rotate::PASS, licm::PASS, indvars::PASS, idioms::PASS, bit_loops::PASS, unroll::PASS, unswitch::PASS,
+        strength_reduce::PASS, counter_steps::PASS,
     ]
 }
 

@@ -4,6 +4,7 @@ mod combine;
 mod dce;
 mod dse;
 mod expand_division;
+mod expand_selects;
 mod gvn;
 mod jump_threading;
 mod simplify_cfg;
@@ -14,6 +15,6 @@ mod tail_calls;
 passel_sdk::export_plugin! {
     passes: [
         sroa::PASS, combine::PASS, simplify_cfg::PASS, dce::PASS, gvn::PASS, dse::PASS,
-        jump_threading::PASS, sink::PASS, tail_calls::PASS, expand_division::PASS,
+        jump_threading::PASS, sink::PASS, tail_calls::PASS, expand_division::PASS, expand_selects::PASS,
     ]
 }

@@ -8,11 +8,11 @@ use crate::features::{Machine, ZBA, ZBS};
 /// One instruction. The first of a sequence reads the zero register, if any, and the others the
 /// result so far.
 pub type Step = (&'static str, i64);
-pub type Steps = SmallVec<[Step; 3]>;
+pub type Steps = SmallVec<[Step; 2]>;
 
-/// `None` if it is better loaded from memory. On RV32 the number is sign-extended.
+/// `None` if it is better loaded from memory, which takes two instructions. On RV32 the number is sign-extended.
 pub fn steps(machine: Machine, number: i64) -> Option<Steps> {
-    (1..=3).find_map(|budget| within(machine, number, budget))
+    (1..=2).find_map(|budget| within(machine, number, budget))
 }
 
 fn within(machine: Machine, number: i64, budget: u32) -> Option<Steps> {

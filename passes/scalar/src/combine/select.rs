@@ -2,7 +2,7 @@
 
 use super::{minus, negated, number, used_once, with_constant};
 use passel_sdk::ir::{
-    Builder, IntCC, Opcode, Value, View,
+    Builder, Flags, IntCC, Opcode, Value, View, fold_binary, fold_cast, fold_unary,
     operands::{IntCompare, Select},
 };
 
@@ -31,8 +31,9 @@ pub fn simplify(b: &mut Builder, op: Select) -> Option<Value> {
     } else if ty.is_mask() {
         return logic(b, op);
     } else if let View::Icmp(compare) = b.view_of(condition)
-        && let Some(value) =
-            ordered(b, compare, if_true, if_false).or_else(|| clamp(b, compare, if_true, if_false))
+        && let Some(value) = ordered(b, compare, if_true, if_false)
+            .or_else(|| clamp(b, compare, if_true, if_false))
+            .or_else(|| needless_guard(b, compare, if_true, if_false))
     {
         return Some(value);
     }
@@ -69,8 +70,58 @@ fn adds_no_poison(b: &Builder, value: Value, fuel: &mut u32) -> bool {
     };
     *fuel = fuel.saturating_sub(1);
     *fuel > 0
-        && !b.flags(inst).intersects(passel_sdk::ir::Flags::POISONING)
+        && !b.flags(inst).intersects(Flags::POISONING)
         && b.operands(inst).iter().all(|&operand| adds_no_poison(b, operand, fuel))
+}
+
+/// `x == k ? f(k) : f(x)`, as is left of the test before a loop that has become a formula.
+fn needless_guard(
+    b: &Builder,
+    compare: IntCompare,
+    if_true: Value,
+    if_false: Value,
+) -> Option<Value> {
+    let bits = b.const_bits(compare.rhs)?;
+    let count_in = |opcode, word| {
+        let count = b.users(word).take(8).find(|&user| b.opcode(user) == opcode)?;
+        Some((b.result(count), 0))
+    };
+    let low_bit_of =
+        with_constant(b, Opcode::AND, compare.lhs).filter(|&(_, mask)| (mask, bits) == (1, 0));
+    // A one at either end of a word makes the count of zeros there 0.
+    let (known, holds) =
+        match (compare.cc, low_bit_of.and_then(|(word, _)| count_in(Opcode::CTZ, word))) {
+            (IntCC::Eq | IntCC::Ne, Some(known)) => (known, compare.cc == IntCC::Ne),
+            (IntCC::Eq | IntCC::Ne, None) => ((compare.lhs, bits), compare.cc == IntCC::Eq),
+            (IntCC::Slt, _) if bits == 0 => (count_in(Opcode::CLZ, compare.lhs)?, true),
+            _ => return None,
+        };
+    let (special, general) = if holds { (if_true, if_false) } else { (if_false, if_true) };
+    let is_same = match b.view_of(general) {
+        View::Add(add) if add.lhs == special && b.flags_of(general) == Flags::NONE => {
+            evaluate(b, add.rhs, known, 4)? == 0
+        }
+        _ => b.const_bits(special)? == evaluate(b, general, known, 5)?,
+    };
+    is_same.then_some(general)
+}
+
+/// The number that `value` is when one value has a `known` number.
+fn evaluate(b: &Builder, value: Value, known: (Value, u128), depth: u32) -> Option<u128> {
+    if let Some(bits) = b.const_bits(value).or((value == known.0).then_some(known.1)) {
+        return Some(bits);
+    }
+    let inst = b.def_inst(value).filter(|&inst| depth > 0 && b.flags(inst) == Flags::NONE)?;
+    let (opcode, ty, of) =
+        (b.opcode(inst), b.ty(value), |operand| evaluate(b, operand, known, depth - 1));
+    match *b.operands(inst) {
+        [lhs, rhs] if opcode.is_int_binary() => fold_binary(opcode, ty, of(lhs)?, of(rhs)?),
+        [operand] if opcode.is_int_unary() => fold_unary(opcode, ty, of(operand)?),
+        [operand] if matches!(opcode, Opcode::ZEXT | Opcode::SEXT | Opcode::TRUNC) => {
+            fold_cast(opcode, b.ty(operand), ty, of(operand)?)
+        }
+        _ => None,
+    }
 }
 
 /// A minimum, a maximum or a magnitude.

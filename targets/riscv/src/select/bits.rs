@@ -4,7 +4,7 @@ use passel_riscv_opcodes::*;
 use passel_sdk::analysis::{KnownBits, low_bits};
 use passel_sdk::codegen::select::Selector;
 use passel_sdk::ir::operands::Binary as Pair;
-use passel_sdk::ir::{Function, Inst, Opcode, Type, Value, View};
+use passel_sdk::ir::{Function, Inst, IntCC, Opcode, Type, Value, View};
 use passel_sdk::mir::Reg;
 
 use super::Riscv;
@@ -13,6 +13,12 @@ use crate::features::{Machine, ROTATES, ZBA, ZBKB, ZBS};
 use crate::numbers;
 
 use {ArithmeticOp::*, ImmediateOp::*};
+
+/// `n`, if `bit` is `1 << n`.
+fn bit_position(func: &Function, bit: Value) -> Option<Value> {
+    let View::Shl(shift) = func.view_of(bit) else { return None };
+    (func.const_bits(shift.lhs) == Some(1) && func.ty(bit).bits() >= 32).then_some(shift.rhs)
+}
 
 /// The instruction, the value and the position, if `inst` sets, clears or flips one variable bit.
 pub fn single_bit_update(
@@ -32,8 +38,7 @@ pub fn single_bit_update(
             View::Xor(not) if op == Bclr && func.is_ones(not.rhs) => not.lhs,
             _ => Some(mask).filter(|_| op != Bclr)?,
         };
-        let View::Shl(shift) = func.view_of(bit) else { return None };
-        (func.const_bits(shift.lhs) == Some(1) && func.ty(bit).bits() >= 32).then_some(shift.rhs)
+        bit_position(func, bit)
     };
     [(pair.lhs, pair.rhs), (pair.rhs, pair.lhs)]
         .into_iter()
@@ -123,6 +128,29 @@ impl Riscv<'_> {
             let position = self.shift_count(shift.rhs, self.machine.word);
             self.whole(Bset, 0, position)
         })
+    }
+
+    /// The flag `value`, if it tests whether one bit is set.
+    pub(super) fn extracted_bit(&mut self, value: Value) -> Option<Reg> {
+        let (func, View::Icmp(compare)) = (self.ir, self.ir.view_of(value)) else { return None };
+        let View::And(and) = self.sole_view(compare.lhs) else { return None };
+        if compare.cc != IntCC::Ne || !func.is_zero(compare.rhs) {
+            return None;
+        } else if let Some(mask) = func.const_bits(and.rhs).filter(|mask| mask.is_power_of_two()) {
+            let (source, bits) = (self.reg(and.lhs), self.machine.bits());
+            return Some(match mask.ilog2() {
+                0 => self.with(Andi, source, 1),
+                position if self.machine.has(ZBS) => self.with(Bexti, source, position),
+                position => self.shift_twice(source, bits - 1 - position, bits - 1, ZERO),
+            });
+        }
+        let mut orders =
+            [(and.lhs, and.rhs), (and.rhs, and.lhs)].into_iter().filter(|_| self.machine.has(ZBS));
+        let (source, position) =
+            orders.find_map(|(source, mask)| Some((source, bit_position(func, mask)?)))?;
+        let (source, position) =
+            (self.reg_or_zero(source), self.shift_count(position, self.machine.word));
+        Some(self.whole(Bext, source, position))
     }
 
     /// A value with the low `bits` bits of `value`, if the others are zero.

@@ -108,6 +108,9 @@ impl Riscv<'_> {
     }
 
     pub(super) fn select_flag(&mut self, value: Value) -> Option<Reg> {
+        if let Some(bit) = self.extracted_bit(value) {
+            return Some(bit);
+        }
         let test = self.evaluate(value)?;
         Some(self.set(test))
     }
