@@ -95,6 +95,9 @@ pub struct Listed {
     pub pipeline: Option<String>,
     #[serde(default)]
     pub disable: Vec<String>,
+    /// More options for its compiles.
+    #[serde(default)]
+    pub options: Vec<String>,
     #[serde(default)]
     pub set: BTreeMap<String, toml::Value>,
 }

@@ -201,6 +201,7 @@ impl<'a> Laboratory<'a> {
         for (source, name) in program.sources.iter().zip(&names) {
             let ended = run(self
                 .compiler(program)?
+                .args(&variant.options)
                 .arg("--pipeline")
                 .arg(&variant.file)
                 .args(["-c", source, "-o", name]))?;

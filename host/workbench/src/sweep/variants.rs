@@ -23,6 +23,8 @@ pub struct Variant {
     /// The text of its file.
     pub text: String,
     pub file: PathBuf,
+    /// What it adds to the options of each compile.
+    pub options: Vec<String>,
     /// Changes whenever its steps or any library behind them does.
     pub key: String,
     pipeline: Pipeline,
@@ -67,7 +69,13 @@ impl<'a> Maker<'a> {
                 .iter()
                 .map(|(key, value)| configure(key, value))
                 .collect::<Result<String>>()?;
-            variants.push(self.make(&listed.name, text)?);
+            let variant = self.make(&listed.name, text)?;
+            let key = if listed.options.is_empty() {
+                variant.key
+            } else {
+                digest((variant.key, &listed.options))
+            };
+            variants.push(Variant { key, options: listed.options.clone(), ..variant });
         }
         variants.extend(self.grid(&baseline)?);
         if let Some(passes) = &experiment.leave_one_out {
@@ -108,7 +116,7 @@ impl<'a> Maker<'a> {
         let libraries =
             registry.libraries().filter_map(|library| library.path()).chain([&*executable]);
         let key = digest((pipeline.to_string(), libraries.map(stamp).collect::<Vec<_>>()));
-        Ok(Variant { name: name.to_owned(), text, file, key, pipeline })
+        Ok(Variant { name: name.to_owned(), text, file, options: Vec::new(), key, pipeline })
     }
 
     fn grid(&self, baseline: &Variant) -> Result<Vec<Variant>> {
