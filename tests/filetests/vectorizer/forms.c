@@ -90,5 +90,5 @@ void expand(int *restrict d, const int *restrict p, const int *restrict q, int n
 // nextln: expand vpexpandd
 
 double product(double u, double v) { return u * v; }
-// run: sh uses v3.s product '^.[a-z]+' -c
-// nextln: product 1 product 1 ret 1 vmulsd
+// run: sh uses v3.s product 'v[a-z]+' -c
+// nextln: product 1 vmulsd$END
