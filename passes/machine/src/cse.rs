@@ -37,7 +37,7 @@ fn is_small_number(func: &Function, inst: &Inst) -> bool {
     let is_small = |operand: &passel_sdk::mir::Operand| {
         operand.regs().next().is_none()
             && operand.anchor() == Anchor::None
-            && operand.value.unsigned_abs() < 1 << 16
+            && operand.value.unsigned_abs() <= 1 << 11
     };
     result.is_def() && func.bank(result.reg) == Bank::INTEGER && inputs.iter().all(is_small)
 }

@@ -106,6 +106,13 @@ impl BitLoop {
         Some(Shifter { param, next, shift: opcode, end, is_guarded })
     }
 
+    /// The constant that each iteration adds to a parameter.
+    fn step_of(&self, func: &Function, param: Value) -> Option<Value> {
+        let View::Add(add) = func.view_of(func.across(self.back, param)) else { return None };
+        (add.lhs == param && func.is_constant(add.rhs) && !func.ty(param).is_vector())
+            .then_some(add.rhs)
+    }
+
     /// Ends the loop by a counter, which `indvars` can then see through. If it would not have ended
     /// for a value of zero, adds its entry and that value to `awaited`.
     pub(super) fn replace_shifting(
@@ -122,9 +129,9 @@ impl BitLoop {
         let mut tallies = self.tallies(func);
         tallies.retain(|tally| counts_all && low_bit_of(func, tally.addend) == Some(param));
         let is_understood = |&other: &Value| {
-            let after = func.across(self.back, other);
-            let is_counter = matches!(func.view_of(after), View::Add(add) if add.lhs == other && func.is_constant(add.rhs));
-            is_counter || other == param || tallies.iter().any(|tally| tally.param == other)
+            self.step_of(func, other).is_some()
+                || other == param
+                || tallies.iter().any(|tally| tally.param == other)
         };
         if !self.is_cheap(counting, ty) || !func.params(self.header).iter().all(is_understood) {
             return None;
@@ -144,7 +151,21 @@ impl BitLoop {
         };
         // How many iterations follow the first.
         let further = b.binary_imm(Opcode::ADD, shifts, -i64::from(is_guarded));
-        let last = b.binary(shift, once, further);
+        let last = match is_guarded && end == End::OneAtTheEnd {
+            true => b.binary(shift, start, shifts),
+            false => b.binary(shift, once, further),
+        };
+        let trips = b.binary_imm(Opcode::ADD, shifts, (!is_guarded).into());
+        for counter in func.params(self.header).to_vec() {
+            let Some(step) = self.step_of(func, counter) else { continue };
+            let (first, after) =
+                (func.across(self.entry, counter), func.across(self.back, counter));
+            let (counter_type, mut b) = (func.ty(first), self.before(func));
+            let count = b.resize(counter_type, trips, false);
+            let moved = b.mul(count, step);
+            let total = b.add(first, moved);
+            self.replace_after(func, after, total);
+        }
         tallies.into_iter().for_each(|tally| self.finish_tally(func, tally, start));
         self.replace_after(func, next, last);
 

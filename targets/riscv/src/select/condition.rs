@@ -134,7 +134,9 @@ impl Riscv<'_> {
         // Either extension keeps equality and the unsigned order.
         let cost = |fill| {
             let operands = [lhs, rhs].into_iter().filter(|&value| func.const_bits(value).is_none());
-            operands.filter(|&value| !self.is_filled(value, fill)).count()
+            // What comes from before a loop is extended there.
+            let each = |value| if self.is_colder(value) && self.is_in_loop() { 1 } else { 4 };
+            operands.filter(|&value| !self.is_filled(value, fill)).map(each).sum::<u32>()
         };
         let [usual, other] = if ty.bits() >= 32 { [SIGN, ZERO] } else { [ZERO, SIGN] };
         let fill = match cost(usual) {

@@ -6,8 +6,9 @@
 
 use passel_sdk::analysis::{KnownBits, low_bits, sign_bits};
 use passel_sdk::ir::{
-    Function, Inst, Opcode, Param, ParamFlags, Type, Value, ValueDef, View, sign_extend,
+    Edge, Function, Inst, Opcode, Param, ParamFlags, Type, Value, ValueDef, View, sign_extend,
 };
+use passel_sdk::plugin::Context;
 use passel_sdk::table::Table;
 
 use super::bits::single_bit_update;
@@ -52,7 +53,64 @@ pub struct Extensions {
 }
 
 impl Extensions {
-    pub fn of(func: &Function, machine: Machine) -> Self {
+    /// Also extends the rare arguments of a block parameter whose frequent ones are extended anyway.
+    pub fn settle(cx: &Context, func: &mut Function, machine: Machine) -> Self {
+        let first = Self::of(func, machine);
+        let lacking = |&param: &Value| {
+            first.is_narrow(func.ty(param)) && first.wanted[param] & !first.known[param] != 0
+        };
+        let params: Vec<Value> = func
+            .blocks()
+            .skip(1)
+            .flat_map(|block| func.params(block))
+            .copied()
+            .filter(lacking)
+            .collect();
+        if params.is_empty() {
+            return first;
+        }
+        let (frequencies, mut rare) =
+            (cx.analyses().frequencies(cx.declarations(), func), Vec::new());
+        let frequency_of =
+            |value| func.def_block(value).map_or(0.0, |block| frequencies.block(block));
+        for param in params {
+            let fill =
+                if first.wanted[param] & !first.known[param] & ZERO != 0 { ZERO } else { SIGN };
+            let unfilled = func.incoming_values(param).filter(|&(_, argument)| {
+                argument != param && first.fill(func, argument) & fill == 0
+            });
+            let edges: Vec<Edge> = unfilled.map(|(edge, _)| edge).collect();
+            let cost: f32 = edges.iter().map(|&edge| frequencies.block(func.source(edge))).sum();
+            let is_extension = |&user: &Inst| {
+                func.opcode(user) == if fill == ZERO { Opcode::ZEXT } else { Opcode::SEXT }
+            };
+            let saving: f32 = func
+                .users(param)
+                .filter(is_extension)
+                .map(|user| frequency_of(func.result(user)))
+                .sum();
+            rare.extend(
+                edges.into_iter().filter(|_| 3.0 * cost < saving).map(|edge| (edge, param, fill)),
+            );
+        }
+        for &(edge, param, fill) in &rare {
+            let ValueDef::Param(_, position) = func.def(param) else {
+                unreachable!("it is a parameter")
+            };
+            let (ty, argument) = (func.ty(param), func.arguments(edge)[position]);
+            let mut b = func.at_end(func.source(edge));
+            let wide = b.value(
+                if fill == ZERO { Opcode::ZEXT } else { Opcode::SEXT },
+                &[argument],
+                machine.word_type(),
+            );
+            let filled = b.trunc(ty, wide);
+            func.set_argument(edge, position, filled);
+        }
+        if rare.is_empty() { first } else { Self::of(func, machine) }
+    }
+
+    fn of(func: &Function, machine: Machine) -> Self {
         let mut this =
             Self { machine, wanted: func.value_table(ANY), known: func.value_table(BOTH) };
         func.all_insts().for_each(|inst| this.want_operands(func, inst));
@@ -180,6 +238,9 @@ impl Extensions {
                 ANY if !is_word => ZERO,
                 _ => SIGN,
             },
+            View::Trunc(cast) if matches!(func.view_of(cast.operand), View::Zext(back) if func.ty(back.operand) == ty) => {
+                of(cast.operand) & ZERO
+            }
             View::Trunc(cast) => match self.kept_by_truncation(func, cast.operand, ty) {
                 kept if is_word && wanted & SIGN != 0 && kept & SIGN == 0 => SIGN,
                 kept => kept,

@@ -105,11 +105,22 @@ impl Riscv<'_> {
         }
         if let Some(number) = self.ir.const_int(rhs) {
             return self.plus(width, lhs, number);
-        } else if width < self.machine.word || !self.machine.has(ZBA) {
+        } else if width < self.machine.word {
             return self.binary(Add, width, Pair { lhs, rhs });
         }
-        let (base, (index, count)) = (self.reg(lhs), self.scaled(rhs).unwrap_or((rhs, 0)));
-        self.add_scaled(base, index, count)
+        let base = self.reg(lhs);
+        self.add_value(base, rhs)
+    }
+
+    pub(super) fn add_value(&mut self, base: Reg, value: Value) -> Reg {
+        match self.scaled(value) {
+            Some((index, count)) => self.add_scaled(base, index, count),
+            None if self.machine.has(ZBA) => self.add_scaled(base, value, 0),
+            None => {
+                let addend = self.reg(value);
+                self.whole(Add, base, addend)
+            }
+        }
     }
 
     fn select_difference(&mut self, width: u8, sub: Pair) -> Reg {
@@ -168,30 +179,55 @@ impl Riscv<'_> {
         self.with(Srai, product, 32)
     }
 
-    /// `value << count` on a whole register. Clearing the upper bits first may be part of it.
-    fn shift_left(&mut self, value: Value, count: u32) -> Reg {
-        let (func, bits) = (self.ir, self.machine.bits());
-        let field = match (self.unsigned_word(value), self.sole_view(value)) {
-            _ if self.is(value, Opcode::VSCALE) => return self.vscale_shifted(count),
-            (Some(word), _) => Some((word, 32)),
-            (_, View::Zext(cast) | View::Sext(cast))
-                if func.ty(cast.operand).bits() + count >= bits =>
-            {
-                Some((cast.operand, bits))
+    /// The source, the position and the length, if `value` is a field of another value that only the
+    /// root needs, extended with zeros.
+    fn field(&self, value: Value) -> Option<(Value, u32, u32)> {
+        let func = self.ir;
+        let (whole, length) = match self.sole_view(value) {
+            View::Zext(cast) if let Some(field) = self.field(cast.operand) => return Some(field),
+            View::Zext(cast) if !self.is_filled(cast.operand, ZERO) => {
+                match self.sole_view(cast.operand) {
+                    View::Trunc(narrowed) => (narrowed.operand, func.ty(cast.operand).bits()),
+                    _ => (cast.operand, func.ty(cast.operand).bits()),
+                }
             }
-            (_, View::Zext(cast))
-                if func.ty(cast.operand) == Type::I16 && !self.is_filled(cast.operand, ZERO) =>
-            {
-                Some((cast.operand, 16))
+            View::And(and) => {
+                let mask =
+                    func.const_bits(and.rhs).filter(|&mask| mask > 0 && mask & (mask + 1) == 0)?;
+                (and.lhs, mask.count_ones())
             }
-            (_, View::And(and)) => (self.held(and.rhs))
-                .filter(|&mask| mask > 2047 && mask & mask.wrapping_add(1) == 0)
-                .map(|mask| (and.lhs, mask.count_ones())),
+            _ => return self.unsigned_word(value).map(|word| (word, 0, 32)),
+        };
+        let shifted = match self.sole_view(whole) {
+            View::Lshr(shift) | View::Ashr(shift) => (func.const_bits(shift.rhs))
+                .filter(|&position| position + u128::from(length) <= func.ty(whole).bits().into())
+                .map(|position| (shift.lhs, position as u32, length)),
             _ => None,
         };
-        let (value, length) = field.unwrap_or((value, bits));
+        shifted.filter(|_| length < 11).or(Some((whole, 0, length)))
+    }
+
+    /// `value << count` on a whole register. Picking a field out first may be part of it.
+    fn shift_left(&mut self, value: Value, count: u32) -> Reg {
+        let bits = self.machine.bits();
+        let is_usable = |&(_, position, length): &(Value, u32, u32)| {
+            position == 0 || length + count < 12 && position >= count
+        };
+        let (value, position, length) = match self.sole_view(value) {
+            _ if self.is(value, Opcode::VSCALE) => return self.vscale_shifted(count),
+            View::Zext(cast) | View::Sext(cast)
+                if self.ir.ty(cast.operand).bits() + count >= bits =>
+            {
+                (cast.operand, 0, bits)
+            }
+            _ => self.field(value).filter(is_usable).unwrap_or((value, 0, bits)),
+        };
         let source = self.reg(value);
         match length {
+            _ if position > 0 => {
+                let lowered = self.with(Srli, source, position - count);
+                self.with(Andi, lowered, ((1 << length) - 1) << count)
+            }
             _ if length + count >= bits => self.with(Slli, source, count),
             32 if self.machine.has(ZBA) => self.with(SlliUw, source, count),
             _ => self.shift_twice(source, bits - length, bits - length - count, ZERO),

@@ -46,6 +46,13 @@ impl Riscv<'_> {
         match self.direct_address(base, offset) {
             Some(address @ Address { anchor: Anchor::Slot(_), .. }) => address,
             _ if high == 0 => Address::based(self.reg(base), low),
+            _ if let View::PtrAdd(element) = self.ir.view_of(base)
+                && self.is_cheap_to_repeat(base) =>
+            {
+                // The object's own part changes less often than the index.
+                let start = self.plus(self.machine.word, element.base, high);
+                Address::based(self.add_value(start, element.offset), low)
+            }
             _ => Address::based(self.plus(self.machine.word, base, high), low),
         }
     }

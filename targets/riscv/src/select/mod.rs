@@ -33,6 +33,7 @@ use extension::{Extensions, held_number};
 
 pub fn run(cx: &mut Context, func: &mut ir::Function) -> Result<(), Error> {
     let machine = Machine::of(cx.target());
+    let extensions = Extensions::settle(cx, func, machine);
     let selector = Riscv {
         selection: Selection::new(
             cx,
@@ -40,7 +41,7 @@ pub fn run(cx: &mut Context, func: &mut ir::Function) -> Result<(), Error> {
             if machine.word == 8 { class_of::<8> } else { class_of::<4> },
         ),
         machine,
-        extensions: Extensions::of(func, machine),
+        extensions,
         lanes_read: Vec::new(),
     };
     let selected = select_function(cx, selector, |selector| selector.selection)?;
