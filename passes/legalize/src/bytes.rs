@@ -1,6 +1,7 @@
-//! `memcpy`, `memmove` and `memset`: a few loads and stores for small constant sizes, else a call.
+//! `memcpy`, `memmove` and `memset`: a few loads and stores for small constant sizes, else the
+//! target's own instructions or a call.
 
-use passel_sdk::ir::{Access, Builder, Inst, Opcode, Type, Value, View};
+use passel_sdk::ir::{Builder, Function, Inst, Opcode, Type, Value, View};
 use passel_sdk::target::ScalarFacts;
 use smallvec::SmallVec;
 
@@ -11,7 +12,7 @@ type Pieces = SmallVec<[(i64, Type); 8]>;
 pub fn expand(legalizer: &Legalizer, b: &mut Builder, inst: Inst) -> Option<Outcome> {
     let (facts, opcode, access) = (legalizer.target.scalars(), b.opcode(inst), b.access(inst));
     let &[destination, source, size] = b.operands(inst) else { return None };
-    let pieces = b.const_int(size).and_then(|size| cover(facts, size, access));
+    let pieces = pieces(facts, b, inst);
     let load = |b: &mut Builder, (offset, ty): (i64, Type)| {
         let place = b.ptradd_imm(source, offset);
         b.load(ty, place, access.at_offset(offset))
@@ -50,8 +51,9 @@ pub fn expand(legalizer: &Legalizer, b: &mut Builder, inst: Inst) -> Option<Outc
     Some(Outcome::nothing())
 }
 
-/// The accesses that cover `size` bytes, if few do. The last may overlap the one before.
-fn cover(facts: &ScalarFacts, size: i64, access: Access) -> Option<Pieces> {
+/// The accesses that cover the bytes, if few do. The last may overlap the one before.
+pub fn pieces(facts: &ScalarFacts, func: &Function, inst: Inst) -> Option<Pieces> {
+    let (size, access) = (func.const_int(func.operands(inst)[2])?, func.access(inst));
     let widest = if facts.fast_unaligned_access {
         facts.widest_copy_bytes
     } else {

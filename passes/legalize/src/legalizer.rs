@@ -149,6 +149,11 @@ impl Legalizer {
         match func.opcode(inst) {
             Opcode::JUMP | Opcode::BRANCH => true,
             Opcode::SWITCH => switch::is_table(func, inst),
+            Opcode::MEMCPY | Opcode::MEMMOVE | Opcode::MEMSET
+                if bytes::pieces(self.target.scalars(), func, inst).is_some() =>
+            {
+                false
+            }
             _ if self.touches_wide(func, inst) || split::prefers_halves(func, inst) => false,
             _ => {
                 let (ty, second) = Target::query_types(func, inst);

@@ -1,4 +1,4 @@
-//! Inline assembly whose operands take two integer registers.
+//! Inline assembly whose operands take two integer registers, and atomic operations written in it.
 //!
 //! ```text
 //! before                      after
@@ -11,7 +11,58 @@
 use abi_stable::std_types::RString;
 
 use super::abi::{Part, join};
-use crate::ir::{Builder, Function, InlineAsm, Inst, Opcode, Param, Type, Value, View};
+use crate::ir::{
+    AtomicOp, Builder, Effects, Function, InlineAsm, Inst, IntCC, Opcode, Ordering, Param, Type,
+    Value, View,
+};
+
+/// An atomic operation on an integer of two registers.
+#[derive(Clone, Copy, Debug)]
+pub enum WideAtomic {
+    /// Its only input is the address.
+    Load,
+    /// Takes the address, the expected value and its replacement.
+    CompareExchange,
+    /// Takes the address and a value. A store is an exchange.
+    Modify(AtomicOp),
+}
+
+/// Turns each [`WideAtomic`] into an `asm`, for which `legalize` would call libatomic. `code` gives
+/// the constraints and the lines. The first output is the old value, and any other is scratch.
+pub fn atomics_as_asm(
+    func: &mut Function,
+    code: impl Fn(WideAtomic, Ordering) -> (&'static [&'static str], Vec<String>),
+) {
+    let wide = Type::int(2 * func.offset_type().bits());
+    let is_wide_atomic = |&inst: &Inst| {
+        func.access(inst).ordering != Ordering::NotAtomic
+            && func.inputs(inst).chain(func.results(inst)).any(|value| func.ty(value) == wide)
+    };
+    for inst in func.all_insts().filter(is_wide_atomic).collect::<Vec<_>>() {
+        let b = &mut func.before(inst);
+        let operation = match b.view(inst) {
+            View::Load(_) => WideAtomic::Load,
+            View::Cmpxchg(_) => WideAtomic::CompareExchange,
+            View::AtomicRmw(rmw) => WideAtomic::Modify(rmw.op),
+            _ => WideAtomic::Modify(AtomicOp::Exchange),
+        };
+        let (constraints, lines) = code(operation, b.access(inst).ordering);
+        let asm = InlineAsm {
+            template: lines.join("\n\t").trim().into(),
+            constraints: constraints.iter().map(|&constraint| constraint.into()).collect(),
+            effects: Effects::ANY,
+            ..InlineAsm::default()
+        };
+        let inputs = b.operands(inst).to_vec();
+        let asm = b.asm(asm, &inputs, &vec![wide; constraints.len() - inputs.len()]);
+        let mut values = vec![b.result(asm)];
+        if let WideAtomic::CompareExchange = operation {
+            values.push(b.icmp(IntCC::Eq, values[0], inputs[1]));
+        }
+        func.results(inst).zip(values).for_each(|(old, new)| func.replace_uses(old, new));
+        func.remove_inst(inst);
+    }
+}
 
 /// Splits the wide operands of every `asm`, giving each one of `pairs` that the `asm` does not name.
 /// An operand for which none is left stays whole, and is refused later.

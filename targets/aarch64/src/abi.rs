@@ -6,10 +6,13 @@ use passel_sdk::codegen::abi::{
     Assigner, Convention, Part, Passing, Place, extent, is_vector_class,
 };
 use passel_sdk::codegen::arm::homogeneous_parts;
+use passel_sdk::codegen::register_pairs::{atomics_as_asm, split_asm_operands};
 use passel_sdk::codegen::variadic::{self, Variadic, load_field, store_field};
 use passel_sdk::ir::{Access, Builder, Function, IntCC, Opcode, Param, ParamFlags, Type, Value};
 use passel_sdk::plugin::Context;
 use smallvec::SmallVec;
+
+use crate::features::{LSE128, Machine};
 
 /// The fields of a `va_list`. Each offset counts up to zero, from below the top of its save area.
 const STACK: i64 = 0;
@@ -18,7 +21,16 @@ const OFFSETS: [i64; 2] = [24, 28];
 const STRIDES: [i64; 2] = [8, 16];
 const REGISTERS: usize = 8;
 
-pub fn lower(_: &mut Context, func: &mut Function) {
+#[rustfmt::skip]
+const REGISTER_PAIRS: &[[&str; 2]] = &[
+    ["x2", "x3"], ["x4", "x5"], ["x6", "x7"], ["x8", "x9"], ["x10", "x11"], ["x12", "x13"], ["x14", "x15"], ["x0", "x1"],
+];
+
+pub fn lower(cx: &mut Context, func: &mut Function) {
+    if Machine::of(cx.target()).has(LSE128) {
+        atomics_as_asm(func, crate::wide_atomics::code);
+    }
+    split_asm_operands(func, REGISTER_PAIRS);
     variadic::lower_function(func, &Aapcs { left: [REGISTERS; 2], skipped: [0; 2] });
 }
 

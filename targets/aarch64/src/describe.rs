@@ -10,7 +10,7 @@ use passel_sdk::target::{
     VaListKind, VectorFacts,
 };
 
-use crate::features::{DOT_PRODUCT, LSE, Machine, SVE};
+use crate::features::{DOT_PRODUCT, LSE, LSE128, MOPS, Machine, SVE};
 use crate::select::{CONSTRAINTS, is_offset};
 use crate::support::support;
 
@@ -81,6 +81,7 @@ fn c_abi(options: &TargetOptions, machine: Machine) -> CAbi {
     ];
     let optional = [
         (LSE, "__ARM_FEATURE_ATOMICS"),
+        (MOPS, "__ARM_FEATURE_MOPS"),
         (DOT_PRODUCT, "__ARM_FEATURE_DOTPROD"),
         (SVE, "__PASSEL_SVE__"),
     ];
@@ -98,6 +99,7 @@ fn c_abi(options: &TargetOptions, machine: Machine) -> CAbi {
         char_is_signed: false,
         wchar_is_signed: false,
         unnamed_bit_fields_align: true,
+        max_atomic_bytes: if machine.has(LSE128) { 16 } else { 8 },
         ..SYSTEM.lp64(
             options,
             linux::va_list(VaListKind::STRUCT, "__va_list", &fields),

@@ -5,13 +5,23 @@ use std::fmt::Write;
 use passel_aarch64_opcodes::immediates::{self, Adjustment};
 use passel_aarch64_opcodes::registers::{SCRATCH, SP};
 use passel_aarch64_opcodes::*;
+use passel_sdk::codegen::data::write_header;
 use passel_sdk::codegen::emit::{Syntax, Writer, write_function};
 use passel_sdk::ir;
 use passel_sdk::mir::generic::{AssemblyOp, MarkerOp, Move};
 use passel_sdk::mir::{Address, Anchor, Bank, Block, Field, Inst, Reg, Source};
-use passel_sdk::plugin::{Context, Error};
+use passel_sdk::plugin::{Context, Error, ModuleContext};
+
+use crate::features::{LSE128, Machine};
 
 type Written = Result<(), Error>;
+
+pub fn header(cx: &mut ModuleContext, module: &ir::Module, out: &mut String) -> Written {
+    if Machine::of(cx.target()).has(LSE128) {
+        out.push_str(crate::wide_atomics::MACROS);
+    }
+    write_header(cx, module, out)
+}
 
 pub fn function(cx: &mut Context, func: &ir::Function, out: &mut String) -> Written {
     // The assembler's command line only names the extensions of the whole file.
@@ -150,6 +160,9 @@ impl Syntax for ArmSyntax {
                 ('w' | 's', _) => write_scalar(w, reg, 4),
                 ('x' | 'd', _) => write_scalar(w, reg, 8),
                 ('q', _) => write_scalar(w, reg, 16),
+                ('H', _) if is_inline && reg.bank() == Bank::INTEGER => {
+                    write!(w.out, "x{}", reg.number() + 1)?
+                }
                 _ if is_inline => return Err(unknown()),
                 ('G' | 'K', _) => write_scalar(w, reg, lane as u8),
                 ('V', _) => write_vector(w, reg, width, lane),

@@ -8,15 +8,26 @@ pub const DOT_PRODUCT: u64 = 1 << 1;
 pub const SVE: u64 = 1 << 2;
 pub const SVE2: u64 = 1 << 3 | SVE;
 
+/// Atomic instructions on 16 bytes.
+pub const LSE128: u64 = 1 << 4 | LSE;
+/// Instructions that copy and set memory.
+pub const MOPS: u64 = 1 << 5;
+
 /// The extensions that change the code. Each needs the bits that it includes.
-const EXTENSIONS: &[(&str, u64)] =
-    &[("lse", LSE), ("dotprod", DOT_PRODUCT), ("sve", SVE), ("sve2", SVE2)];
+const EXTENSIONS: &[(&str, u64)] = &[
+    ("lse", LSE),
+    ("dotprod", DOT_PRODUCT),
+    ("sve", SVE),
+    ("sve2", SVE2),
+    ("lse128", LSE128),
+    ("mops", MOPS),
+];
 
 /// Extensions that only inline assembly can use, and so only the assembler hears of.
 #[rustfmt::skip]
 const OTHER_EXTENSIONS: &[&str] = &[
     "fp", "simd", "crc", "crypto", "aes", "sha2", "sha3", "sm4", "fp16", "fp16fml", "rdma", "rcpc", "bf16", "i8mm", "f32mm",
-    "f64mm", "memtag", "sb", "ssbs", "predres", "rng", "pauth", "flagm", "ls64", "mops", "profile", "sve2-aes",
+    "f64mm", "memtag", "sb", "ssbs", "predres", "rng", "pauth", "flagm", "ls64", "profile", "sve2-aes",
     "sve2-sm4", "sve2-sha3", "sve2-bitperm",
 ];
 
@@ -76,6 +87,12 @@ const CORES: &[Core] = &[
 pub struct Machine {
     features: u64,
     core: usize,
+}
+
+/// Takes away an extension and those that need it. An extension's own bit is its highest.
+fn without(features: u64, extension: u64) -> u64 {
+    let needing = EXTENSIONS.iter().filter(|known| known.1 & extension == extension);
+    needing.fold(features, |left, known| left & !(1 << known.1.ilog2()))
 }
 
 fn find_core(name: &str) -> Result<usize, String> {
@@ -145,10 +162,10 @@ impl Machine {
         let (mut features, mut assembled) = match version {
             "8" => (0, base.to_owned()),
             "8.1" | "8.2" | "8.3" => (LSE, base.to_owned()),
-            "8.4" | "8.5" | "8.6" | "8.7" | "8.8" => (V8_4, base.to_owned()),
-            "8.9" => (V8_4, "armv8.8-a".to_owned()),
-            "9" | "9.1" | "9.2" | "9.3" => (V9, base.to_owned()),
-            "9.4" | "9.5" => (V9, "armv9.3-a".to_owned()),
+            "8.4" | "8.5" | "8.6" | "8.7" => (V8_4, base.to_owned()),
+            "8.8" | "8.9" => (V8_4 | MOPS, "armv8.8-a".to_owned()),
+            "9" | "9.1" | "9.2" => (V9, base.to_owned()),
+            "9.3" | "9.4" | "9.5" => (V9 | MOPS, "armv9.3-a".to_owned()),
             _ => {
                 return Err(format!(
                     "`{base}` is not an AArch64 architecture; they run from armv8-a to armv9.5-a"
@@ -160,14 +177,17 @@ impl Machine {
                 extension.strip_prefix("no").map_or((extension, true), |name| (name, false));
             match EXTENSIONS.iter().find(|known| known.0 == name) {
                 Some(&(_, bits)) if is_on => features |= bits,
-                Some(&(_, SVE2)) => features &= !SVE2 | SVE,
-                Some(&(_, SVE)) => features &= !SVE2,
-                Some(&(_, bits)) => features &= !bits,
+                Some(&(_, bits)) => features = without(features, bits),
                 None if OTHER_EXTENSIONS.contains(&name)
                     && (is_on || !matches!(name, "fp" | "simd")) => {}
                 None => return Err(format!("`+{extension}` is not supported on AArch64")),
             }
-            assembled = format!("{assembled}+{extension}");
+            // `emit` teaches LSE128 to the assembler, which may not know its name.
+            assembled += &match extension {
+                "lse128" => "+lse".to_owned(),
+                "nolse128" => String::new(),
+                _ => format!("+{extension}"),
+            };
         }
         let core = named(if options.mtune.is_empty() { cpu } else { &options.mtune })?;
         Ok((Self { features, core }, assembled))

@@ -8,6 +8,7 @@ mod frame;
 mod peephole;
 mod select;
 mod support;
+mod wide_atomics;
 
 use passel_sdk::codegen::TargetSteps;
 use passel_sdk::plugin::{Pass, TargetDefinition};
@@ -19,7 +20,7 @@ const PASSES: [Pass; 5] = TargetSteps {
     frame: frame::run,
     emit: emit::function,
 }
-.passes();
+.passes_with_header(emit::header);
 
 passel_sdk::export_plugin! {
     targets: [TargetDefinition::new("aarch64", "AArch64 Linux", describe::configure).architectures(&["arm64"]).passes(&PASSES)],

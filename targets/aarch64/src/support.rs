@@ -3,7 +3,7 @@
 use passel_sdk::codegen::support::Support::{self, Expanded, Selected};
 use passel_sdk::ir::{Opcode as O, Type};
 
-use crate::features::{Machine, SVE, SVE2};
+use crate::features::{MOPS, Machine, SVE, SVE2};
 
 pub fn support(machine: Machine, opcode: O, ty: Type, second: Type) -> Support {
     let core = machine.core();
@@ -64,6 +64,7 @@ fn scalar(machine: Machine, opcode: O, ty: Type, second: Type) -> Support {
         O::POPCOUNT => Selected(8).or(is_full, Expanded(9)),
         O::BSWAP => Selected(1).or(ty != Type::I8, Expanded(0)),
         O::ATOMIC_RMW | O::CMPXCHG => Selected(64).when(!ty.is_float()),
+        O::MEMCPY | O::MEMMOVE | O::MEMSET => Selected(32).when(machine.has(MOPS)),
         O::VSCALE => Selected(2).when(machine.has(SVE)),
         _ => Support::of_control(opcode),
     }

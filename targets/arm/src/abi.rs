@@ -7,7 +7,7 @@ use passel_arm_opcodes::registers::{INTEGER_ARGUMENTS, d};
 use passel_sdk::abi_stable::std_types::{RNone, RSome};
 use passel_sdk::codegen::abi::{Assigner, Convention, Part, Passing, Place, extent};
 use passel_sdk::codegen::arm::{homogeneous_parts, is_short_vector};
-use passel_sdk::codegen::register_pairs::split_asm_operands;
+use passel_sdk::codegen::register_pairs::{atomics_as_asm, split_asm_operands};
 use passel_sdk::codegen::variadic::{self, Variadic, store_field};
 use passel_sdk::ir::{Builder, Function, Param, Signature, Type, Value};
 use passel_sdk::mir::Reg;
@@ -23,7 +23,7 @@ const REGISTER_PAIRS: &[[&str; 2]] =
     &[["r0", "r1"], ["r2", "r3"], ["r4", "r5"], ["r6", "r7"], ["r8", "r9"]];
 
 pub fn lower(_: &mut Context, func: &mut Function) {
-    crate::wide_atomics::expand(func);
+    atomics_as_asm(func, crate::wide_atomics::code);
     split_asm_operands(func, REGISTER_PAIRS);
     variadic::lower_function(func, &Aapcs::default());
 }

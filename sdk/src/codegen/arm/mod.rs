@@ -10,7 +10,7 @@ pub use condition::{Condition, fit_comparison};
 use smallvec::SmallVec;
 
 use super::abi::Part;
-use crate::ir::{Aggregate, Type};
+use crate::ir::{Aggregate, AtomicOp, Type};
 
 /// A vector that fills half a register, or a whole one.
 pub fn is_short_vector(ty: Type) -> bool {
@@ -40,4 +40,18 @@ pub fn homogeneous_parts(aggregate: &Aggregate) -> Option<SmallVec<[Part; 2]>> {
 /// Whether a floating-point move takes it: a sign, three bits of exponent and four of fraction.
 pub fn is_float_immediate(number: f64) -> bool {
     (0.125..=31.0).contains(&number.abs()) && number.to_bits() << 16 == 0
+}
+
+/// Assembly that makes the pair of registers `%1` from the pairs `%0` and `%3`.
+pub fn pair_arithmetic(op: AtomicOp) -> &'static str {
+    use AtomicOp::*;
+    match op {
+        Exchange => "mov %1,%3\n\tmov %H1,%H3",
+        Add => "adds %1,%0,%3\n\tadc %H1,%H0,%H3",
+        Sub => "subs %1,%0,%3\n\tsbc %H1,%H0,%H3",
+        And => "and %1,%0,%3\n\tand %H1,%H0,%H3",
+        Or => "orr %1,%0,%3\n\torr %H1,%H0,%H3",
+        Xor => "eor %1,%0,%3\n\teor %H1,%H0,%H3",
+        Nand => "and %1,%0,%3\n\tand %H1,%H0,%H3\n\tmvn %1,%1\n\tmvn %H1,%H1",
+    }
 }

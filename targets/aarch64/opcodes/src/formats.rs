@@ -197,6 +197,10 @@ passel_sdk::machine_instructions! {
     format Bare(BareOp) [VOLATILE VARIADIC] "%m" {} {
         Ret "ret" [TERMINATOR RETURN], Brk "brk 1000" [TERMINATOR],
         Dmb "dmb ish" [STORES], DmbLoads "dmb ishld" [STORES],
+        /// These take the arguments of the C functions in `x0` to `x2`, and change them.
+        CopyForward "cpyf" [STORES SETS_FLAGS] = "%mp [x0]!,[x1]!,x2!\n\t%mm [x0]!,[x1]!,x2!\n\t%me [x0]!,[x1]!,x2!",
+        CopyBytes "cpy" [STORES SETS_FLAGS] = "%mp [x0]!,[x1]!,x2!\n\t%mm [x0]!,[x1]!,x2!\n\t%me [x0]!,[x1]!,x2!",
+        SetBytes "set" [STORES SETS_FLAGS] = "%mp [x0]!,x2!,x1\n\t%mm [x0]!,x2!,x1\n\t%me [x0]!,x2!,x1",
         /// Fails unless the flags say `eq`.
         CheckCanary "" [READS_FLAGS CALL] = "b.eq 1f\n\tbl __stack_chk_fail\n1:",
     }

@@ -180,6 +180,9 @@ impl Arm<'_> {
                 self.define(result, old);
                 self.define_flag(inst, Condition::Eq);
             }
+            View::Memcpy(_) => self.select_bytes(BareOp::CopyForward, inst),
+            View::Memmove(_) => self.select_bytes(BareOp::CopyBytes, inst),
+            View::Memset(_) => self.select_bytes(BareOp::SetBytes, inst),
             View::Fence(fence) => self.emit(Bare {
                 op: if fence.access.ordering == Ordering::Acquire {
                     BareOp::DmbLoads
@@ -202,6 +205,14 @@ impl Arm<'_> {
             _ => return self.select_scalable_effect(inst),
         }
         true
+    }
+
+    fn select_bytes(&mut self, op: BareOp, inst: Inst) {
+        let [destination, source, size] = [0, 1, 2].map(|number| {
+            Operand::input(self.reg(self.ir.operands(inst)[number])).fixed_to(x(number))
+        });
+        let changed = Operand::clobbers(RegSet::of(&[x(0), x(1), x(2)]));
+        self.emit_with(Bare { op, width: 0 }, &[destination, source, size, changed]);
     }
 
     fn move_stack_pointer(&mut self, source: Reg) {
