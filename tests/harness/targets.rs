@@ -7,7 +7,6 @@ use crate::support::{Sandbox, cpu_needs, files_under, machine_has};
 
 const LOWERING: &str = "\"$ROOT/tests/lowering/run\" --count 300";
 const CHECKED: &str = "--verify-each --set=regalloc.check=true";
-const AARCH64_TOOLS: [&str; 2] = ["aarch64-linux-gnu-gcc", "qemu-aarch64"];
 
 pub fn trials() -> Vec<Trial> {
     let mut trials = Vec::new();
@@ -33,32 +32,81 @@ pub fn trials() -> Vec<Trial> {
         (2, "-O2 -march=armv9-a"),
         (4, "-O3 -march=armv9-a"),
     ] {
-        let name = format!("aarch64 {options} vscale {vscale}");
-        let compiler = format!("passel cc --target=aarch64-linux-gnu {CHECKED} {options}");
-        let emulator = format!(
-            "qemu-aarch64 -L /usr/aarch64-linux-gnu -cpu max,sve-default-vector-length={}",
-            16 * vscale.max(1)
-        );
-        let lowering = format!(
-            "{LOWERING} --seed {vscale} --vscale {vscale} --reference aarch64-linux-gnu-gcc --cc '{compiler}' --emulator '{emulator}'"
-        );
-        let kernels = format!(
-            "\"$ROOT/bench/kernels/run\" check --cc 'passel={compiler}' --ref 'aarch64-linux-gnu-gcc' --emulator '{emulator}'"
-        );
-        let hazard = |path: &String| {
-            format!("{compiler} \"$ROOT/{path}\" -o hazard -lm && {emulator} ./hazard")
+        let target = Emulated {
+            name: format!("aarch64 {options} vscale {vscale}"),
+            triple: "aarch64-linux-gnu",
+            options,
+            cpu: &format!("max,sve-default-vector-length={}", 16 * vscale.max(1)),
         };
-        let hazards = files_under("tests/hazards", &[".c"])
-            .iter()
-            .map(hazard)
-            .collect::<Vec<_>>()
-            .join(" && ");
-        for (suite, script) in [("lowering", lowering), ("kernels", kernels), ("hazards", hazards)]
-        {
-            trials.push(trial(format!("{suite} {name}"), script, &AARCH64_TOOLS));
-        }
+        trials.extend([
+            target.lowering(&format!("--seed {vscale} --vscale {vscale}")),
+            target.kernels(""),
+            target.hazards(),
+        ]);
+    }
+
+    for (seed, options) in ["-O0", "-O3 -mfpu=neon"].into_iter().enumerate() {
+        let (name, triple) = (format!("arm {options}"), "arm-linux-gnueabihf");
+        let target = Emulated { name, triple, options, cpu: "cortex-a9" };
+        let sample = format!("--seed {seed} --count 150 --pointer-bits 32");
+        trials.extend([target.lowering(&sample), target.hazards()]);
+        trials.extend(options.contains("neon").then(|| target.kernels("search/find_[bi]")));
     }
     trials
+}
+
+/// A Linux target whose programs QEMU runs.
+struct Emulated<'a> {
+    name: String,
+    triple: &'a str,
+    options: &'a str,
+    /// For QEMU's `-cpu`.
+    cpu: &'a str,
+}
+
+impl Emulated<'_> {
+    /// Its GCC and its QEMU.
+    fn tools(&self) -> [String; 2] {
+        let arch = self.triple.split('-').next().unwrap_or_default();
+        [format!("{}-gcc", self.triple), format!("qemu-{arch}")]
+    }
+
+    /// `script` gets the commands that compile, that compile the reference, and that run.
+    fn trial(&self, suite: &str, script: impl FnOnce(&str, &str, &str) -> String) -> Trial {
+        let (Self { name, triple, options, cpu }, [gcc, qemu]) = (self, self.tools());
+        let compiler = format!("passel cc --target={triple} {CHECKED} {options}");
+        let script = script(&compiler, &gcc, &format!("{qemu} -L /usr/{triple} -cpu {cpu}"));
+        trial(format!("{suite} {name}"), script, &[&gcc, &qemu])
+    }
+
+    fn lowering(&self, options: &str) -> Trial {
+        self.trial("lowering", |compiler, gcc, emulator| {
+            format!(
+                "{LOWERING} {options} --reference {gcc} --cc '{compiler}' --emulator '{emulator}'"
+            )
+        })
+    }
+
+    /// Those whose names match `only`.
+    fn kernels(&self, only: &str) -> Trial {
+        self.trial("kernels", |compiler, gcc, emulator| {
+            format!(
+                "\"$ROOT/bench/kernels/run\" check --only '{only}' --cc 'passel={compiler}' --ref {gcc} --emulator '{emulator}'"
+            )
+        })
+    }
+
+    fn hazards(&self) -> Trial {
+        self.trial("hazards", |compiler, _, emulator| {
+            let run =
+                |path| format!("{compiler} \"$ROOT/{path}\" -o hazard -lm && {emulator} ./hazard");
+            files_under("tests/hazards", &[".c"])
+                .into_iter()
+                .map(run)
+                .collect::<Vec<_>>()
+                .join(" && ")
+        })
+    }
 }
 
 fn trial(name: String, script: String, needs: &[&str]) -> Trial {

@@ -88,9 +88,9 @@ impl Single {
         let is_aligned = |half: &Single| {
             func.access(&half.inst).is_none_or(|access| access.align() >= half.inst.width.into())
         };
-        let number = |half: &Single| half.data.reg.is_physical().then(|| half.data.reg.number());
-        is_aligned(low)
-            && number(low).is_some_and(|even| even % 2 == 0 && number(high) == Some(even + 1))
+        let (first, second) = (low.data.reg, high.data.reg);
+        let may_be_neighbours = first.is_virtual() && second.is_virtual() && first != second;
+        is_aligned(low) && (may_be_neighbours || Pairing::are_neighbours(first, second))
     }
 
     /// Whether this access and `other` may run in either order.

@@ -86,7 +86,7 @@ fn load_pieces(
     if let &[offset] = offsets {
         let place = b.ptradd_imm(address, offset);
         let loaded = b.value(load, &[place], piece);
-        return b.zext(ty, loaded);
+        return b.resize(ty, loaded, false);
     }
     // Work in no wider a type than it takes, since a wide one may be a pair of registers.
     let working = if own.bits() > b.offset_type().bits() || ty.bits() <= b.offset_type().bits() {

@@ -172,7 +172,7 @@ impl Assigner<'_> {
         const LONGEST: u32 = 150;
         let wish = Self::hints(self.webs, range).find_map(|hint| match hint.wish {
             Wish::Reg(reg) | Wish::SharedReg(reg) => Some(1 << reg.number()),
-            Wish::SameAs(..) => None,
+            Wish::SameAs(..) | Wish::Beside { .. } => None,
         });
         if let Some(wish) = wish
             .filter(|&wish| range.length() < LONGEST && self.taken(range, range.hull()) & wish == 0)
@@ -255,6 +255,34 @@ impl Assigner<'_> {
         })
     }
 
+    /// A register that makes a pair with that of `partner`, or with one that it can still get.
+    fn beside(
+        &self,
+        range: &Range,
+        partner: Reg,
+        is_odd: bool,
+        point: Point,
+        free: u32,
+    ) -> Option<u8> {
+        let mut suitable = members(free).filter(|reg| (reg % 2 == 1) == is_odd);
+        if let Some(held) = self.holder_of(partner, point) {
+            return suitable
+                .find(|&reg| reg == held ^ 1)
+                .filter(|&reg| self.is_worth_saving(reg, point));
+        }
+        let open = self.allocatable & !self.held[point as usize] & !self.reserved[point as usize];
+        let wanted = union(&self.wanted, range.segments.iter().copied());
+        suitable.find(|&reg| {
+            open & 1 << (reg ^ 1) != 0
+                && wanted & 1 << reg == 0
+                && [reg, reg ^ 1].iter().all(|&reg| self.is_worth_saving(reg, point))
+        })
+    }
+
+    fn is_worth_saving(&self, reg: u8, point: Point) -> bool {
+        self.unsaved & 1 << reg == 0 || self.points.at(point).frequency > SAVE_COST
+    }
+
     /// The best of the registers in `free`: one that saves copies, that is already saved, and that
     /// no other range wants.
     fn choose(&self, range: &Range, free: u32) -> Option<u8> {
@@ -267,9 +295,14 @@ impl Assigner<'_> {
             let reg = match hint.wish {
                 Wish::Reg(reg) | Wish::SharedReg(reg) => Some(reg.number() as u8),
                 Wish::SameAs(value, point) => self.holder_of(value, point),
+                Wish::Beside { partner, is_odd } => {
+                    self.beside(range, partner, is_odd, hint.point, free)
+                }
             };
             if let Some(reg) = reg {
-                gains[reg as usize] += self.points.at(hint.point).frequency;
+                // Of a copy and a second access, the copy is the better one to save.
+                let worth = if matches!(hint.wish, Wish::Beside { .. }) { 0.75 } else { 1.0 };
+                gains[reg as usize] += worth * self.points.at(hint.point).frequency;
                 hinted |= 1 << reg;
             }
         }

@@ -3,11 +3,11 @@
 //! A block parameter joins its arguments, and a tied result its input, the most frequent first,
 //! unless their lives overlap. What cannot join becomes a hint.
 
-use passel_sdk::mir::{Function, Operand, Reg, RegClass, Role};
+use passel_sdk::mir::{Function, Inst, Operand, Reg, RegClass, Role};
 use smallvec::SmallVec;
 
 use crate::liveness::{Values, for_each_inst};
-use crate::points::{Point, Points, before, early};
+use crate::points::{Point, Points, before, early, late};
 use crate::range::{Segments, Uses, clip, push_segment};
 
 /// A copy that disappears if the web is in the right register at `point`.
@@ -24,6 +24,11 @@ pub enum Wish {
     SharedReg(Reg),
     /// Whichever register another value has at a point.
     SameAs(Reg, Point),
+    /// One of an even register and the next, whose other one holds `partner`.
+    Beside {
+        partner: Reg,
+        is_odd: bool,
+    },
 }
 
 pub struct Web {
@@ -47,12 +52,26 @@ struct Affinity {
     to: (Reg, Point),
 }
 
+/// What the two registers of a strict pair of loads or stores wish for.
+fn pair_hints(func: &Function, number: u32, inst: &Inst) -> Option<[(Reg, Hint); 2]> {
+    let pairing = func.set.pairing.as_ref().into_option().filter(|pairing| pairing.is_strict)?;
+    let (even, odd, point) = match func.operands(inst) {
+        [even, odd, _] if inst.opcode == pairing.loads[1] => (even.reg, odd.reg, late(number)),
+        [_, even, odd] if inst.opcode == pairing.stores[1] => (even.reg, odd.reg, early(number)),
+        _ => return None,
+    };
+    let hint = |partner, is_odd| Hint { point, wish: Wish::Beside { partner, is_odd } };
+    (even.is_virtual() && odd.is_virtual())
+        .then(|| [(even, hint(odd, false)), (odd, hint(even, true))])
+}
+
 impl Webs {
     pub fn new(func: &Function, points: &Points, values: &mut Values) -> Self {
         let mut affinities = Vec::new();
         let mut fixed = Vec::new();
         for_each_inst(func, |number, inst| {
             let operands = func.operands(inst);
+            fixed.extend(pair_hints(func, number, inst).into_iter().flatten());
             for operand in operands.iter().filter(|operand| operand.reg.is_virtual()) {
                 if let Some(position) = operand.tied_to() {
                     let (from, to) =

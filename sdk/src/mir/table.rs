@@ -45,7 +45,7 @@ pub struct Pairing {
     /// The least and the greatest offset of a pair, in units of its width.
     pub pair_offsets: [i64; 2],
     /// Whether a pair must be an even register and the next one, at an address that is a multiple of
-    /// their width. Pairs are then made only after allocation.
+    /// their width. The allocator tries to choose such registers, and the target splits the other pairs.
     pub is_strict: bool,
     /// The opcodes that add an immediate to a register and that subtract one, and their width for addresses.
     pub steps: [Opcode; 2],
@@ -54,6 +54,15 @@ pub struct Pairing {
     pub write_back: [Modifier; 2],
     /// The least and the greatest such offset for one register, in bytes.
     pub write_back_offsets: [i64; 2],
+}
+
+impl Pairing {
+    /// Whether these registers suit a strict pair.
+    pub fn are_neighbours(first: Reg, second: Reg) -> bool {
+        first.is_physical()
+            && first.number().is_multiple_of(2)
+            && second == Reg::physical(first.bank(), first.number() + 1)
+    }
 }
 
 /// A list of names for an [`InstructionSet`].

@@ -21,7 +21,8 @@ use passel_sdk::codegen::variadic::pushed_bytes;
 use passel_sdk::ir;
 use passel_sdk::mir::generic::{Reload, Spill, UnwindOp};
 use passel_sdk::mir::{
-    Address, Bank, Effects, Function, Inst, Modifier, Operand, Reg, RegSet, SlotKind, Source,
+    Address, Bank, Effects, Function, Inst, Modifier, Operand, Pairing, Reg, RegSet, SlotKind,
+    Source,
 };
 use passel_sdk::plugin::{Context, Error};
 
@@ -31,6 +32,7 @@ pub fn run(cx: &mut Context, func: &mut ir::Function) -> Result<(), Error> {
     let (location, unnamed) = (func.location, pushed_bytes(&func.signature).next_multiple_of(8));
     let func = func.machine_mut();
     move_tail_call_targets(func);
+    Sequence::rewrite_all(func, split_unsuitable_pair);
     let layout = Layout::new(func)?;
     let shape = Shape::new(func, &layout, unnamed.into());
     let prologue = Sequence::of(func, location, |code| shape.prologue(code));
@@ -58,6 +60,33 @@ fn move_tail_call_targets(func: &mut Function) {
         }
         code.insts.push(inst);
     });
+}
+
+/// `ldrd` and `strd` need an even register and the next, which the allocator may not have found.
+fn split_unsuitable_pair(code: &mut Sequence, inst: Inst) {
+    let (address, first, second, is_load) = match (code.func.view(&inst), code.func.view(&inst)) {
+        (Some(LoadPair { address, first, second, .. }), _) => (address, first, second, true),
+        (_, Some(StorePair { address, first, second, .. })) => (address, first, second, false),
+        _ => return code.insts.push(inst),
+    };
+    if Pairing::are_neighbours(first, second) {
+        return code.insts.push(inst);
+    }
+    let mut halves = [(first, address), (second, address.plus(4))];
+    if first == address.base {
+        halves.reverse();
+    }
+    for (reg, address) in halves {
+        let half = match is_load {
+            true => {
+                code.func.rebuild(&inst, Load { op: LoadOp::Ldr, width: 4, result: reg, address })
+            }
+            false => {
+                code.func.rebuild(&inst, Store { op: StoreOp::Str, width: 4, address, value: reg })
+            }
+        };
+        code.insts.push(half);
+    }
 }
 
 struct Shape {
