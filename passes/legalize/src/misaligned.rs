@@ -55,7 +55,7 @@ pub fn expand(
         for (position, offset) in (0..).step_by(piece.bits() as usize).zip(offsets) {
             let moved =
                 if position == 0 { value } else { b.binary_imm(Opcode::LSHR, value, position) };
-            let (place, part) = (b.ptradd_imm(address, offset), b.trunc(piece, moved));
+            let (place, part) = (b.ptradd_imm(address, offset), b.resize(piece, moved, false));
             b.store(place, part, access);
         }
         b.remove_inst(inst);
