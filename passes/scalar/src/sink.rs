@@ -9,7 +9,7 @@
 //! the new place runs less often and the operands need not live much longer.
 
 use passel_sdk::analysis::{Dominators, Frequencies, Loops};
-use passel_sdk::ir::{Block, Effects, Function, Inst, Opcode};
+use passel_sdk::ir::{Block, Edge, Effects, Function, Inst, Opcode, Value};
 use passel_sdk::plugin::{Context, Pass, Property};
 
 pub const PASS: Pass =
@@ -21,6 +21,7 @@ fn run(cx: &mut Context, func: &mut Function) {
         return;
     }
     let analyses = cx.analyses();
+    open_exits(func, &analyses.loops(func));
     let (dominators, loops) = (analyses.dominators(func), analyses.loops(func));
     let frequencies = analyses.frequencies(cx.declarations(), func);
     for &block in dominators.reverse_postorder() {
@@ -43,6 +44,22 @@ fn run(cx: &mut Context, func: &mut Function) {
             }
         }
     }
+}
+
+/// Gives a block to each exit of a loop that passes a value which the loop computes only for it.
+fn open_exits(func: &mut Function, loops: &Loops) {
+    let is_only_passed = |edge: Edge, argument: Value| {
+        func.use_count(argument) == 1
+            && func.def_inst(argument).is_some_and(|inst| {
+                loops.of(func.block_of(inst)) == loops.of(func.source(edge))
+                    && func.effects(inst) == Effects::NONE
+            })
+    };
+    let exits = loops.leaves().flat_map(|this| loops.exits(func, this));
+    let useful = exits.filter(|&edge| {
+        func.arguments(edge).iter().any(|&argument| is_only_passed(edge, argument))
+    });
+    useful.collect::<Vec<_>>().into_iter().for_each(|edge| _ = func.split_edge(edge));
 }
 
 fn better_place(

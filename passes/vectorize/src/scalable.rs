@@ -93,6 +93,8 @@ impl Frame<'_> {
         for register in 0..self.plan.main_lanes / self.plan.careful_lanes {
             let mut step =
                 Step::new(self, self.plan.careful_lanes, &state, index, parts.carried.clone());
+            step.within_group =
+                (register > 0).then(|| (parts.index, b.scale(lanes, register.into())));
             // Only the very first lane has to show that each stream is read.
             step.passed = if register == 0 { 0 } else { usize::MAX };
             let own = step.tests(b, Bail { certain: after, suspected: after, arguments: &leaving });

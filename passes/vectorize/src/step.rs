@@ -25,6 +25,8 @@ pub struct Step<'a> {
     /// The scalar state when this loop was entered.
     pub entered: &'a State,
     pub index: Value,
+    /// For a later register of a scalable group: the group's index, and how far ahead of it this is.
+    pub within_group: Option<(Value, Value)>,
     /// What this loop has gathered for each carried value; see `accumulate.rs`.
     pub parts: Vec<Value>,
     /// The lanes that are committed, if not all; and for fixed vectors, how many they are.
@@ -55,6 +57,7 @@ impl<'a> Step<'a> {
             entered,
             index,
             parts,
+            within_group: None,
             limit: None,
             is_direct: None,
             count: None,
@@ -237,6 +240,11 @@ impl<'a> Step<'a> {
     /// The lowest address of the group's window.
     pub fn address(&self, b: &mut Builder, window: &Window) -> Value {
         let pointer = b.pointer_type();
+        if let Some((index, ahead)) = self.within_group {
+            let (group, bytes) =
+                (window.address.emit_at(b, pointer, index), b.scale(ahead, window.address.step));
+            return b.ptradd(group, bytes);
+        }
         let first = window.address.emit_at(b, pointer, self.index);
         b.ptradd_imm(first, window.address.step.min(0) * i64::from(self.lanes - 1))
     }

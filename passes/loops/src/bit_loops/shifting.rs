@@ -83,6 +83,11 @@ impl BitLoop {
             (IntCC::Eq, 0) if tested_bit.is_some() && !is_left => End::OneAtTheEnd,
             _ if tested_bit.is_some() => return None,
             (IntCC::Sge, 0) | (IntCC::Sgt, -1) if is_left => End::OneAtTheEnd,
+            (IntCC::Ult, _)
+                if is_left && bound == i64::MIN >> 64u32.checked_sub(func.ty(next).bits())? =>
+            {
+                End::OneAtTheEnd
+            }
             (IntCC::Eq, 0) if is_left && tested_top.is_some() => End::OneAtTheEnd,
             (IntCC::Ne, 0) if opcode != Opcode::ASHR => End::Empty(0),
             (IntCC::Ugt, _) if opcode == Opcode::LSHR && is_low_mask => {

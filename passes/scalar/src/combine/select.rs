@@ -94,6 +94,9 @@ fn needless_guard(
             (IntCC::Eq | IntCC::Ne, Some(known)) => (known, compare.cc == IntCC::Ne),
             (IntCC::Eq | IntCC::Ne, None) => ((compare.lhs, bits), compare.cc == IntCC::Eq),
             (IntCC::Slt, _) if bits == 0 => (count_in(Opcode::CLZ, compare.lhs)?, true),
+            (IntCC::Ult, _) if bits == 1 << (b.ty(compare.lhs).lane_bits() - 1) => {
+                (count_in(Opcode::CLZ, compare.lhs)?, false)
+            }
             _ => return None,
         };
     let (special, general) = if holds { (if_true, if_false) } else { (if_false, if_true) };

@@ -96,9 +96,9 @@ passel_sdk::machine_instructions! {
         GotEntry "" = "1:\tauipc %0,%%got_pcrel_hi(%1)\n\tl%y %0,%%pcrel_lo(1b)(%0)",
         LocalThreadAddress "" = "lui %0,%%tprel_hi(%1)\n\tadd %0,%0,tp,%%tprel_add(%1)\n\taddi %0,%0,%%tprel_lo(%1)",
         InitialThreadAddress "" = "la.tls.ie %0,%1\n\tadd %0,%0,tp",
-        VectorBytes "" = "csrr %0,vlenb",
-        /// The same, but it stops the program if a register would not fit its spill slot.
-        CheckedVectorBytes "" = "csrr %0,vlenb\n\tsrli t0,%0,8\n\tbeqz t0,1f\n\tebreak\n1:",
+        Csrr "csrr" = "%m %0,%1",
+        /// Reads `vlenb`, and stops the program if a vector register would not fit its spill slot.
+        CheckedVectorBytes "" = "csrr %0,%1\n\tsrli t0,%0,8\n\tbeqz t0,1f\n\tebreak\n1:",
     }
 
     format Load(LoadOp) [] "%m %0,%1" { result: Reg = ANY_OUT, address: Address = PLAIN } {

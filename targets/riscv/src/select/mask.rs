@@ -3,12 +3,12 @@
 use passel_riscv_opcodes::*;
 use passel_sdk::codegen::select::Selector;
 use passel_sdk::ir::{Flags, Inst, IntCC, Opcode, Type, Value, View};
-use passel_sdk::mir::Reg;
+use passel_sdk::mir::{Anchor, Reg};
 
-use super::Riscv;
 use super::condition::Test;
 use super::extension::ZERO;
 use super::vector::shape_of;
+use super::{Riscv, named};
 use crate::features::ZBB;
 
 use VectorOp::*;
@@ -24,9 +24,14 @@ pub(super) struct Active {
 const DEPTH: u32 = 6;
 
 impl Riscv<'_> {
+    fn vector_bytes(&mut self, op: MakeOp) -> Reg {
+        let register = Anchor::Name(self.out.intern_name("vlenb"));
+        self.make(op, named(register))
+    }
+
     /// `vscale << count`.
     pub(super) fn vscale_shifted(&mut self, count: u32) -> Reg {
-        let bytes = self.make(MakeOp::CheckedVectorBytes, 0);
+        let bytes = self.vector_bytes(MakeOp::CheckedVectorBytes);
         self.with(
             if count < 4 { ImmediateOp::Srli } else { ImmediateOp::Slli },
             bytes,
@@ -35,7 +40,7 @@ impl Riscv<'_> {
     }
 
     pub(super) fn lane_count(&mut self, ty: Type) -> Reg {
-        let bytes = self.make(MakeOp::VectorBytes, 0);
+        let bytes = self.vector_bytes(MakeOp::Csrr);
         self.with(ImmediateOp::Srli, bytes, 4 - ty.lanes().ilog2())
     }
 
