@@ -52,6 +52,21 @@ pub fn trials() -> Vec<Trial> {
         trials.extend([target.lowering(&sample), target.hazards()]);
         trials.extend(options.contains("neon").then(|| target.kernels("search/find_[bi]")));
     }
+
+    for (vscale, options) in
+        [(0, "-O0"), (0, "-O2 -march=rv64gcb_zbc_zbkb"), (2, "-O3 -march=rv64gcv")]
+    {
+        let (name, triple) = (format!("riscv {options}"), "riscv64-linux-gnu");
+        let target = Emulated {
+            name,
+            triple,
+            options,
+            cpu: "rv64,zbkb=true,v=true,vlen=256,vext_spec=v1.0",
+        };
+        let sample = format!("--count 150 --vscale {vscale} --indexed-lanes 2");
+        trials.extend([target.lowering(&sample), target.hazards()]);
+        trials.extend((vscale > 0).then(|| target.kernels("mismatch|keep_loud|expand")));
+    }
     trials
 }
 

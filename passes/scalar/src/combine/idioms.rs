@@ -10,6 +10,12 @@ pub fn merge(b: &mut Builder, or: Inst) -> Option<Value> {
     rotate(b, op).or_else(|| bytes(b, or))
 }
 
+/// The same for the low part of an `or`, as when a 16-bit swap is computed in an `int`.
+pub fn narrowed(b: &mut Builder, cast: Inst) -> Option<Value> {
+    let View::Trunc(op) = b.view(cast) else { return None };
+    operands_of(b, Opcode::OR, op.operand).and_then(|_| bytes(b, cast))
+}
+
 fn rotate(b: &mut Builder, op: Binary) -> Option<Value> {
     let (left, right) = super::both_ways(op)
         .into_iter()

@@ -184,7 +184,9 @@ impl Rules<'_> {
                 }
                 None
             }
-            _ if opcode.is_cast() => cast::simplify(b, inst, self.late),
+            _ if opcode.is_cast() => {
+                cast::simplify(b, inst, self.late).or_else(|| idioms::narrowed(b, inst))
+            }
             _ => vector::simplify(b, inst),
         }
     }
