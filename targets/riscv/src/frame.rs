@@ -39,7 +39,7 @@ pub fn run(cx: &mut Context, func: &mut ir::Function) -> Result<(), Error> {
     let (mut saved, mut top) = (Vec::new(), pushed);
     for reg in record.iter().copied().chain(layout.saved.iter()) {
         let width = if reg.bank() == FLOATS { machine.float_bytes.max(4) } else { machine.word };
-        top = (top as u64 + 1).next_multiple_of(width.into()) as i64;
+        top = (top as u64 + u64::from(width)).next_multiple_of(width.into()) as i64;
         saved.push((reg, width, -top));
     }
     let (is_dynamic, is_realigned) = (func.frame.is_dynamic, func.needs_realignment());
