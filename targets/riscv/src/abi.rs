@@ -6,6 +6,7 @@
 use passel_riscv_opcodes::registers::{FLOAT_ARGUMENTS, INTEGER_ARGUMENTS};
 use passel_sdk::abi_stable::std_types::{RNone, RSome};
 use passel_sdk::codegen::abi::{Assigner, Convention, Part, Passing, Place, extent};
+use passel_sdk::codegen::register_pairs::split_asm_operands;
 use passel_sdk::codegen::variadic::{self, Variadic};
 use passel_sdk::ir::{Access, Builder, Function, Param, ParamFlags, Type, Value};
 use passel_sdk::plugin::Context;
@@ -14,8 +15,11 @@ use smallvec::{SmallVec, smallvec};
 use crate::features::Machine;
 
 const REGISTERS: u32 = 8;
+const REGISTER_PAIRS: &[[&str; 2]] =
+    &[["a0", "a1"], ["a2", "a3"], ["a4", "a5"], ["a6", "a7"], ["t3", "t4"], ["t5", "t6"]];
 
 pub fn lower(cx: &mut Context, func: &mut Function) {
+    split_asm_operands(func, REGISTER_PAIRS);
     variadic::lower_function(func, &PsAbi::new(Machine::of(cx.target())));
 }
 

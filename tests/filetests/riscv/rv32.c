@@ -30,4 +30,12 @@ __attribute__((noinline)) long double total(int count, ...) {
 
 _Thread_local int zero, seven = 7;
 
-int main(void) { return total(2, 1.5, 2, 1.0L, 0.25, seven + zero, 0.75L) != 15; }
+static void *resume[5];
+__attribute__((noinline)) void leave(void) { __builtin_longjmp(resume, 1); }
+
+int main(void) {
+    long long pair = 1ll << 40;
+    __asm__("" : "+r"(pair));
+    if (!__builtin_setjmp(resume)) leave();
+    return total(2, 1.5, 2, 1.0L, 0.25, seven + zero, 0.75L) != 15 || pair >> 40 != 1;
+}

@@ -302,6 +302,12 @@ impl<'a> Parser<'a> {
         Ok(self.integer(self.unit.types.size_t, remaining, loc))
     }
 
+    /// `_setjmp` and `_longjmp` leave the signal mask alone. Without one, the plain names serve.
+    fn without_signals(&self, name: &'static str) -> &'static str {
+        let is_unix = self.unit.types.abi.macros.iter().any(|defined| defined.name == "__unix__");
+        if is_unix { name } else { &name[1..] }
+    }
+
     /// `__builtin_setjmp` has a buffer of only five words. The first points to a full one in the caller's frame.
     fn nonlocal_jump(
         &mut self,
@@ -314,7 +320,12 @@ impl<'a> Parser<'a> {
         let first_word = self.dereference(words, loc)?;
         if function.expansion == Expansion::Longjmp {
             let buffer = self.value(first_word)?;
-            let jump = self.call_library("_longjmp", function, &[buffer, arguments[1]], loc)?;
+            let jump = self.call_library(
+                self.without_signals("_longjmp"),
+                function,
+                &[buffer, arguments[1]],
+                loc,
+            )?;
             let end = self.intrinsic(Intrinsic::Unreachable, &[], Type::VOID, loc);
             return Ok(self.sequence(jump, end));
         }
@@ -323,6 +334,6 @@ impl<'a> Parser<'a> {
         self.unit.locals[local].align = self.unit.types.abi.biggest_alignment;
         let buffer = self.local(local, loc);
         let buffer = self.value(buffer).and_then(|buffer| self.assign(first_word, buffer, loc))?;
-        self.call_library("_setjmp", function, &[buffer], loc)
+        self.call_library(self.without_signals("_setjmp"), function, &[buffer], loc)
     }
 }

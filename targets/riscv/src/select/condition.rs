@@ -1,6 +1,7 @@
 //! Conditions: comparisons, branches and selects. There are no flags, so a branch compares two registers.
 
 use passel_riscv_opcodes::*;
+use passel_sdk::codegen::arm::fit_comparison;
 use passel_sdk::codegen::select::Selector;
 use passel_sdk::ir::operands::{IntCompare, Select};
 use passel_sdk::ir::{IntCC, Opcode, Type, Value, ValueDef, View};
@@ -67,21 +68,10 @@ impl Riscv<'_> {
 
     /// The same comparison against the neighbouring number, unless that would wrap round.
     fn with_next_number(&self, cc: IntCC, number: i64) -> Option<(IntCC, i64)> {
-        use IntCC::*;
-        let (other, step) = match cc {
-            Slt => (Sle, -1),
-            Ult => (Ule, -1),
-            Sge => (Sgt, -1),
-            Uge => (Ugt, -1),
-            Sle => (Slt, 1),
-            Ule => (Ult, 1),
-            Sgt => (Sge, 1),
-            Ugt => (Uge, 1),
-            Eq | Ne => return None,
-        };
-        let next = self.wrapped(number.wrapping_add(step));
+        let (other, stepped) = fit_comparison(cc, number, |other| other != number)?;
+        let next = self.wrapped(stepped);
         let rises = if cc.is_signed() { next > number } else { next as u64 > number as u64 };
-        (rises == (step == 1)).then_some((other, next))
+        (rises == (stepped == number.wrapping_add(1))).then_some((other, next))
     }
 
     /// The comparison under which an `i1` is true.

@@ -25,6 +25,10 @@ pub const SIGN: Fill = 1;
 pub const ZERO: Fill = 2;
 const BOTH: Fill = SIGN | ZERO;
 
+fn fill_of(has_sign: bool, has_zeros: bool) -> Fill {
+    (if has_sign { SIGN } else { ANY }) | if has_zeros { ZERO } else { ANY }
+}
+
 /// The number in the register of an integer constant.
 pub fn held_number(ty: Type, bits: u128) -> i64 {
     let signed = sign_extend(bits, ty.bits()) as i64;
@@ -150,7 +154,7 @@ impl Extensions {
             _ if !self.is_narrow(ty) => BOTH,
             Some(bits) => {
                 let is_signed = i128::from(held_number(ty, bits)) == sign_extend(bits, ty.bits());
-                SIGN * u8::from(is_signed) | ZERO * u8::from(held_number(ty, bits) >= 0)
+                fill_of(is_signed, held_number(ty, bits) >= 0)
             }
             None => self.known[value],
         }
@@ -226,7 +230,7 @@ impl Extensions {
         let is_word = ty == Type::I32;
         match func.view(inst) {
             _ if single_bit_update(func, self.machine, inst).is_some() => {
-                wanted & SIGN * u8::from(is_word)
+                wanted & fill_of(is_word, false)
             }
             View::Call(call) => promised(&func.call_signature(call.signature).results[position]),
             View::And(and) if of(and.lhs) == BOTH || of(and.rhs) == BOTH => BOTH,
@@ -257,7 +261,8 @@ impl Extensions {
                 O::SEXT | O::ASHR | O::SMIN | O::SMAX => SIGN,
                 O::LSHR | O::BSWAP | O::BITREVERSE | O::UMIN | O::UMAX if !is_word => ZERO,
                 O::ASM | O::CUSTOM => ANY,
-                _ => SIGN * u8::from(is_word),
+                O::BITCAST if func.ty(func.operands(inst)[0]) == ty => of(func.operands(inst)[0]),
+                _ => fill_of(is_word, false),
             },
         }
     }
@@ -267,7 +272,7 @@ impl Extensions {
         let dropped = func.ty(wide).bits() - ty.bits();
         let (fill, possible) = (self.fill(func, wide), KnownBits::of(func, wide).possible());
         let is_signed = fill & SIGN != 0 && sign_bits(func, wide) > dropped;
-        SIGN * u8::from(is_signed) | ZERO * u8::from(fill != ANY && possible <= low_bits(ty.bits()))
+        fill_of(is_signed, fill != ANY && possible <= low_bits(ty.bits()))
     }
 }
 
