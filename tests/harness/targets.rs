@@ -6,6 +6,7 @@ use libtest_mimic::Trial;
 use crate::support::{Sandbox, cpu_needs, files_under, machine_has};
 
 const LOWERING: &str = "\"$ROOT/tests/lowering/run\" --count 300";
+const BIT_INT: &str = "\"$ROOT/tests/bit_int/run\" --count 150";
 const CHECKED: &str = "--verify-each --set=regalloc.check=true";
 
 pub fn trials() -> Vec<Trial> {
@@ -20,6 +21,10 @@ pub fn trials() -> Vec<Trial> {
     for (seed, options) in settings.into_iter().enumerate() {
         let script = format!("{LOWERING} --seed {seed} --cc 'passel cc {CHECKED} {options}'");
         trials.push(trial(format!("lowering {options}"), script, &cpu_needs(options)));
+    }
+    for (seed, options) in ["-O0", "-O2"].into_iter().enumerate() {
+        let script = format!("{BIT_INT} --seed {seed} --cc 'passel cc {CHECKED} {options}'");
+        trials.push(trial(format!("bit_int {options}"), script, &[]));
     }
     // A machine without AVX-512 can still see that the code assembles.
     let script = format!("{LOWERING} --cc 'passel cc {CHECKED} -O2 -march=znver4' --emulator true");
@@ -50,6 +55,7 @@ pub fn trials() -> Vec<Trial> {
         let target = Emulated { name, triple, options, cpu: "cortex-a9" };
         let sample = format!("--seed {seed} --count 150 --pointer-bits 32");
         trials.extend([target.lowering(&sample), target.hazards()]);
+        trials.extend((seed == 0).then(|| target.bit_int()));
         trials.extend(options.contains("neon").then(|| target.kernels("search/find_[bi]")));
     }
 
@@ -99,6 +105,12 @@ impl Emulated<'_> {
             format!(
                 "{LOWERING} {options} --reference {gcc} --cc '{compiler}' --emulator '{emulator}'"
             )
+        })
+    }
+
+    fn bit_int(&self) -> Trial {
+        self.trial("bit_int", |compiler, _, emulator| {
+            format!("{BIT_INT} --cc '{compiler}' --emulator '{emulator}'")
         })
     }
 

@@ -59,4 +59,8 @@
 #define ULLONG_WIDTH __LONG_LONG_WIDTH__
 #endif
 
+#if __STDC_VERSION__ >= 202311L && !defined BITINT_MAXWIDTH
+#define BITINT_MAXWIDTH __BITINT_MAXWIDTH__
+#endif
+
 #endif

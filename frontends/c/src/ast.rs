@@ -51,7 +51,7 @@ pub struct Unit {
     pub locals: Table<LocalId, Local>,
     pub globals: Table<GlobalId, Global>,
     pub labels: Table<LabelId, Label>,
-    /// Each with its terminating zero.
+    /// Each with its terminating zero. The constants of the widest `_BitInt`s are here too.
     pub strings: Table<StringId, StringLiteral>,
     pub initializers: Table<InitializerId, Vec<Element>>,
     pub cleanups: Table<CleanupId, Cleanup>,
@@ -217,6 +217,30 @@ pub enum Intrinsic {
     Fence(Ordering),
     /// Keeps the compiler, but not the processor, from moving memory accesses across it.
     CompilerBarrier,
+    /// What it takes after the place for its result, if it needs one. It gets limbs by their address.
+    Routine(Routine),
+}
+
+/// The functions of `lower/limbs.c`.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[rustfmt::skip]
+pub enum Routine {
+    Resize, And, Or, Xor, Add, Subtract, Multiply, Left, Right, Differs, Less,
+    Divide, ToDouble, FromDouble, ToLongDouble, FromLongDouble, ToQuad, FromQuad,
+}
+
+impl Routine {
+    #[rustfmt::skip]
+    pub fn name(self) -> &'static str {
+        [
+            "resize", "and", "or", "xor", "add", "subtract", "multiply", "left", "right", "differs", "less",
+            "divide", "to_double", "from_double", "to_long_double", "from_long_double", "to_quad", "from_quad",
+        ][self as usize]
+    }
+
+    pub fn is_short(self) -> bool {
+        self < Routine::Divide
+    }
 }
 
 impl Intrinsic {

@@ -91,6 +91,7 @@ fn run(
         lower::module(
             &unit,
             dialect,
+            target,
             &request.path,
             &preprocessor.sources,
             preprocessor.diagnostics,

@@ -20,3 +20,5 @@ pub const INITIALIZER_ELEMENTS: usize = 1 << 26;
 pub const ERRORS: usize = 20;
 /// The greatest alignment, in bytes.
 pub const ALIGNMENT: u64 = 1 << 28;
+/// Bits in a `_BitInt`.
+pub const BIT_INT_WIDTH: u32 = 65_535;

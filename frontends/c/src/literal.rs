@@ -1,7 +1,14 @@
 //! The values of numbers, character constants and string literals. Errors are messages for the user.
 
+use num_bigint::BigUint;
+
+const TOO_LARGE: &str = "integer constant is too large for any integer type";
+
 pub struct Integer {
+    /// The low bits, if the suffix is `wb`.
     pub value: u64,
+    /// The whole value, if the suffix is `wb`.
+    pub bit_precise: Option<BigUint>,
     pub is_decimal: bool,
     pub unsigned_suffix: bool,
     /// How many `l`s the suffix has.
@@ -21,7 +28,7 @@ pub fn integer(text: &[u8]) -> Result<Integer, String> {
         [b'0', ..] => (8, text),
         _ => (10, text),
     };
-    let mut value = 0u64;
+    let (mut value, mut overflows, digits) = (0u64, false, rest);
     while let [first, after @ ..] = rest {
         match char::from(*first).to_digit(radix.max(10)) {
             Some(digit) if digit >= radix => {
@@ -31,7 +38,8 @@ pub fn integer(text: &[u8]) -> Result<Integer, String> {
                 let next = value
                     .checked_mul(radix.into())
                     .and_then(|value| value.checked_add(digit.into()));
-                value = next.ok_or("integer constant is too large for any integer type")?;
+                overflows |= next.is_none();
+                value = value.wrapping_mul(radix.into()).wrapping_add(digit.into());
             }
             None if *first == b'\'' => {}
             None => break,
@@ -40,6 +48,7 @@ pub fn integer(text: &[u8]) -> Result<Integer, String> {
     }
     let mut result = Integer {
         value,
+        bit_precise: None,
         is_decimal: radix == 10,
         unsigned_suffix: false,
         longs: 0,
@@ -47,19 +56,30 @@ pub fn integer(text: &[u8]) -> Result<Integer, String> {
     };
     let suffix = rest;
     loop {
+        let is_plain = result.longs == 0 && result.bit_precise.is_none();
         rest = match rest {
+            [] if overflows && result.bit_precise.is_none() => return Err(TOO_LARGE.into()),
             [] => return Ok(result),
+            [b'w', b'b', after @ ..] | [b'W', b'B', after @ ..]
+                if is_plain && !result.is_imaginary =>
+            {
+                result.bit_precise =
+                    Some(big_number(&digits[..digits.len() - suffix.len()], radix)?);
+                after
+            }
             [b'u' | b'U', after @ ..] if !result.unsigned_suffix => {
                 result.unsigned_suffix = true;
                 after
             }
             [b'l', b'l', after @ ..] | [b'L', b'L', after @ ..] | [b'l' | b'L', after @ ..]
-                if result.longs == 0 =>
+                if is_plain =>
             {
                 result.longs = rest.len() - after.len();
                 after
             }
-            [b'i' | b'I' | b'j' | b'J', after @ ..] if !result.is_imaginary => {
+            [b'i' | b'I' | b'j' | b'J', after @ ..]
+                if !result.is_imaginary && result.bit_precise.is_none() =>
+            {
                 result.is_imaginary = true;
                 after
             }
@@ -71,6 +91,13 @@ pub fn integer(text: &[u8]) -> Result<Integer, String> {
             }
         };
     }
+}
+
+fn big_number(text: &[u8], radix: u32) -> Result<BigUint, &'static str> {
+    let digits = text.iter().filter_map(|&byte| char::from(byte).to_digit(radix));
+    let digits: Vec<u8> = digits.map(|digit| digit as u8).skip_while(|&digit| digit == 0).collect();
+    let is_short = digits.len() <= crate::limits::BIT_INT_WIDTH as usize;
+    is_short.then(|| BigUint::from_radix_be(&digits, radix)).flatten().ok_or(TOO_LARGE)
 }
 
 /// Splits a floating constant into its digits and its suffix.

@@ -38,7 +38,7 @@ pub fn split(legalizer: &Legalizer, b: &mut Builder, inst: Inst) -> Option<Outco
                 b.usub_overflow(left.0, right.0)
             };
             let (high, carry) = (simplified(b, opcode, left.1, right.1), b.zext(half, carry));
-            (low, b.binary(opcode, high, carry))
+            (low, simplified(b, opcode, high, carry))
         }
         View::Mul(pair) => {
             let (left, right) = (halves(b, pair.lhs), halves(b, pair.rhs));

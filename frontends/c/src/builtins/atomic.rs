@@ -160,7 +160,8 @@ impl Parser<'_> {
         let is_arithmetic =
             matches!(operation, Operation::Modify { op, .. } if op != AtomicOp::Exchange);
         let suits = |&ty: &Type| {
-            let is_word = types.is_integer(ty) || types.is_pointer(ty);
+            let is_whole = types.padded_width(ty).is_none() && !types.is_limbed(ty);
+            let is_word = types.is_integer(ty) && is_whole || types.is_pointer(ty);
             types.is_complete(ty)
                 && !types.is_array(ty)
                 && (is_word || !is_arithmetic)

@@ -278,6 +278,7 @@ impl Parser<'_> {
             Generic::ClassifyType => {
                 let class = match types.kind(types.promoted(first_ty)) {
                     TypeKind::Integer(_) => 1,
+                    TypeKind::BitInt(..) => 18,
                     TypeKind::Pointer(_) => 5,
                     TypeKind::Float(_) => 8,
                     TypeKind::Complex(_) => 9,
@@ -340,9 +341,10 @@ impl Parser<'_> {
         let is_constant = matches!(
             self.evaluate(value, true),
             Some(Constant::Bits(_) | Constant::Address(Address { base: Base::String(_), .. }))
-        );
+        ) || self.exact(value, true).is_some();
         let is_open = self.dialect.optimize
             && self.function.current.is_some()
+            && !self.unit.types.is_limbed(self.ty(value))
             && self.unit.types.real(self.ty(value)).is_some();
         if !is_constant
             && is_open
@@ -511,8 +513,14 @@ impl Parser<'_> {
             .iter()
             .map(|&ty| types.size(ty) << u32::from(is_signed && !types.is_signed(ty)))
             .fold(4, u64::max);
-        let Some(wide) = types.integer_of_size(size, is_signed) else {
-            return self.error(loc, "checked arithmetic that mixes signed operands with the widest unsigned type is not supported");
+        let is_standard = !all.iter().any(|&ty| types.is_bit_int(ty));
+        let Some(wide) = types.integer_of_size(size, is_signed).filter(|_| is_standard) else {
+            let operator = match opcodes[0] {
+                Opcode::SADD_OVERFLOW => Kind::Plus,
+                Opcode::SSUB_OVERFLOW => Kind::Minus,
+                _ => Kind::Star,
+            };
+            return self.checked_in_bit_int(operator, (lhs, rhs), destination, loc).map(Some);
         };
         let operands = [self.convert(lhs, wide), self.convert(rhs, wide), destination];
         Ok(Some(self.intrinsic(

@@ -70,6 +70,7 @@ impl Parser<'_> {
             && (format.lanes() <= 64 || !builtin.shape.contains('k'));
         let kind = if types.is_float(lane) { 2 } else { usize::from(!types.is_signed(lane)) };
         let is_valid = types.real(lane).is_some()
+            && !types.is_bit_int(lane)
             && (has_lanes || is_elementwise && !format.is_vector())
             && letters.bytes().zip(&arguments).all(suits);
         let Some(opcode) = builtin.opcodes[kind].filter(|_| is_valid) else {

@@ -74,7 +74,11 @@ impl Parser<'_> {
                 self.promoted_type(value)
             }
         };
-        let common = types.common(part(a), part(b));
+        let mut common = types.common(part(a), part(b));
+        if types.is_bit_int(common) {
+            self.report(self.loc(a), "a complex number cannot have '_BitInt' parts");
+            common = Type::INT;
+        }
         self.unit.types.intern(TypeKind::Complex(common))
     }
 

@@ -84,7 +84,7 @@ impl Parser<'_> {
         let (types, ty) = (&self.unit.types, self.ty(value));
         let promoted = types.promoted(ty);
         match Some(value)
-            .filter(|_| promoted != Type::INT)
+            .filter(|_| promoted != Type::INT && !types.is_bit_int(ty))
             .and_then(|value| self.source_bit_field(value))
         {
             Some(field) if field.width < 32 || field.width == 32 && types.is_signed(ty) => {
@@ -127,9 +127,13 @@ impl Parser<'_> {
                 return self.convert_complex(value, to);
             }
             (TypeKind::Vector(..), _) | (_, TypeKind::Vector(..)) => ExprKind::Reinterpret(value),
+            _ if types.is_limbed(from) || types.is_limbed(to) => {
+                return self.convert_limbed(value, to);
+            }
             _ => ExprKind::Convert(value),
         };
-        self.add(kind, to, loc)
+        let converted = self.add(kind, to, loc);
+        self.within_width(converted)
     }
 
     pub fn is_null_pointer(&self, value: ExprId) -> bool {
@@ -142,7 +146,7 @@ impl Parser<'_> {
     pub fn condition(&mut self, expr: ExprId) -> Result<ExprId> {
         let value = self.value(expr)?;
         let (ty, loc) = (self.ty(value), self.loc(value));
-        if self.unit.types.is_complex(ty) {
+        if self.unit.types.is_complex(ty) || self.unit.types.is_limbed(ty) {
             let zero = self.integer(Type::INT, 0, loc);
             return self.binary(Kind::BangEqual, value, zero, loc);
         }
@@ -224,7 +228,7 @@ impl Parser<'_> {
     pub fn cast(&mut self, value: ExprId, to: Type, loc: Loc) -> Result<ExprId> {
         let (types, from, to) = (&self.unit.types, self.ty(value), to.unqualified());
         let is_address = |ty| types.is_pointer(ty) || types.is_integer(ty);
-        let is_bits = |ty| types.is_vector(ty) || types.is_integer(ty);
+        let is_bits = |ty| types.is_vector(ty) || types.is_integer(ty) && !types.is_limbed(ty);
         if from == to && self.source_bit_field(value).is_some() {
             return Ok(self.change_type(value, to));
         }

@@ -119,13 +119,21 @@ impl Parser<'_> {
 
     /// An array's length, which in a block is variable if it reads any object.
     pub fn try_integer(&self, value: ExprId) -> Option<i128> {
-        self.try_bits(value, self.scopes.is_file_scope())
-            .map(|bits| self.numeric(bits, self.ty(value)))
+        self.try_number(value, self.scopes.is_file_scope())
+    }
+
+    /// A value that `i128` does not hold is too large for any use, so the nearest one stands for it.
+    fn try_number(&self, value: ExprId, reads_const: bool) -> Option<i128> {
+        if self.unit.types.is_limbed(self.ty(value)) {
+            let exact = self.exact(value, reads_const)?;
+            return exact.clamp(i128::MIN.into(), i128::MAX.into()).try_into().ok();
+        }
+        self.try_bits(value, reads_const).map(|bits| self.numeric(bits, self.ty(value)))
     }
 
     pub fn integer_constant(&mut self, value: ExprId) -> Result<i128> {
-        match self.try_bits(value, true).filter(|_| self.unit.types.is_integer(self.ty(value))) {
-            Some(bits) => Ok(self.numeric(bits, self.ty(value))),
+        match self.try_number(value, true).filter(|_| self.unit.types.is_integer(self.ty(value))) {
+            Some(number) => Ok(number),
             None => self.error(self.loc(value), "expected an integer constant"),
         }
     }

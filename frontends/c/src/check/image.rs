@@ -69,6 +69,9 @@ impl Parser<'_> {
             ExprKind::Global(id) if let Some(initializer) = self.unit.globals[id].initializer => {
                 self.flatten(initializer, element.offset, out)
             }
+            ExprKind::Local(id) if let Some(value) = self.unit.locals[id].value => {
+                self.flatten_element(piece(0, value), out)
+            }
             ExprKind::Complex(real, imaginary) => {
                 out.extend([piece(0, real), piece(types.size(self.ty(real)), imaginary)])
             }
@@ -84,7 +87,7 @@ impl Parser<'_> {
         if bit_field.is_none() {
             image.size = image.size.max(offset + types.size(ty));
         }
-        if let (ExprKind::String(id), true) = (self.kind(value), types.is_array(ty)) {
+        if let (ExprKind::String(id), true) = (self.kind(value), types.is_aggregate(ty)) {
             let text = &self.unit.strings[id].bytes;
             let length = text.len().min(types.size(ty) as usize);
             image.bytes(offset, length).copy_from_slice(&text[..length]);

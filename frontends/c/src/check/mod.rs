@@ -4,6 +4,7 @@
 //! [`Parser::value`]. Operations on constants fold as they are built.
 
 mod access;
+mod bit_int;
 mod call;
 mod complex;
 pub mod convert;
@@ -86,8 +87,12 @@ impl Parser<'_> {
             }
             Intrinsic(intrinsic, operands) => {
                 visit(operands.of(&self.unit.expr_lists));
-                has_effects |=
-                    !matches!(intrinsic, self::Intrinsic::Expect(_) | self::Intrinsic::IsConstant);
+                has_effects |= !matches!(
+                    intrinsic,
+                    self::Intrinsic::Expect(_)
+                        | self::Intrinsic::IsConstant
+                        | self::Intrinsic::Routine(_)
+                );
             }
             Statements(..) => (depth, has_effects) = (self.deepest, true),
         }
@@ -114,11 +119,14 @@ impl Parser<'_> {
 
     /// An integer or pointer constant, wrapped to its type.
     pub fn integer(&mut self, ty: Type, value: i128, loc: Loc) -> ExprId {
+        if self.unit.types.is_bit_int(ty) {
+            return self.big_integer(ty, value.into(), loc);
+        }
         self.constant(ty, ir::truncate(value as u128, self.unit.types.bits(ty)), loc)
     }
 
     pub fn fits(&self, value: i128, ty: Type) -> bool {
-        let bits = if self.unit.types.is_bool(ty) { 1 } else { self.unit.types.bits(ty) };
+        let bits = if self.unit.types.is_bool(ty) { 1 } else { self.unit.types.width(ty).min(128) };
         if self.unit.types.is_signed(ty) {
             ir::sign_extend(value as u128, bits) == value
         } else {

@@ -9,7 +9,7 @@ use crate::types::{ATOMIC, Type, TypeKind};
 use passel_sdk::ir::{Flags, FloatCC, IntCC, Opcode};
 
 /// The signed and floating forms of a comparison operator.
-fn comparison(operator: Kind) -> Option<(IntCC, FloatCC)> {
+pub(super) fn comparison(operator: Kind) -> Option<(IntCC, FloatCC)> {
     Some(match operator {
         Kind::EqualEqual => (IntCC::Eq, FloatCC::Oeq),
         Kind::BangEqual => (IntCC::Ne, FloatCC::Une),
@@ -79,7 +79,8 @@ impl Parser<'_> {
             let is_shift =
                 matches!(operator, Kind::ShiftLeft | Kind::ShiftRight) && types.is_integer(right);
             let ty = if is_shift { self.promoted_type(lhs) } else { self.common_type(lhs, rhs) };
-            let (lhs, rhs) = (self.convert(lhs, ty), self.convert(rhs, ty));
+            let second = if is_shift && types.is_limbed(ty) { Type::UINT } else { ty };
+            let (lhs, rhs) = (self.convert(lhs, ty), self.convert(rhs, second));
             self.uniform_binary(operator, lhs, rhs, loc)
         } else if types.is_pointer(left) || types.is_pointer(right) {
             self.pointer_binary(operator, lhs, rhs, loc)?
@@ -119,6 +120,9 @@ impl Parser<'_> {
     ) -> Option<ExprId> {
         let (types, ty) = (&self.unit.types, self.ty(lhs));
         let (is_float, is_signed) = (types.is_float(types.lane(ty)), types.is_signed(ty));
+        if types.is_limbed(ty) {
+            return Some(self.limbed_binary(operator, lhs, rhs, loc));
+        }
         if let Some((signed, float)) = comparison(operator) {
             let comparison = if is_float {
                 Comparison::Float(float)
@@ -158,7 +162,10 @@ impl Parser<'_> {
             Kind::Pipe => (Opcode::OR, Flags::NONE),
             _ => (Opcode::XOR, Flags::NONE),
         };
-        Some(self.add(ExprKind::Binary(opcode, flags, lhs, rhs), ty, loc))
+        let result = self.add(ExprKind::Binary(opcode, flags, lhs, rhs), ty, loc);
+        let may_leave_width =
+            matches!(opcode, Opcode::ADD | Opcode::SUB | Opcode::MUL | Opcode::SHL);
+        Some(if may_leave_width { self.within_width(result) } else { result })
     }
 
     fn as_vector(&mut self, operand: ExprId, vector: Type) -> Option<ExprId> {

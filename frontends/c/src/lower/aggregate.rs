@@ -20,6 +20,8 @@ impl Lowering<'_, '_> {
             let value = self.value(expr);
             return self.store(destination, value);
         }
+        let is_ordinary = !destination.access.volatile
+            && destination.access.align() >= self.types.align(self.types.plain(data.ty));
         match data.kind {
             ExprKind::Complex(real, imaginary) => {
                 let part = self.ty(real);
@@ -31,12 +33,11 @@ impl Lowering<'_, '_> {
                     self.store(place, value);
                 }
             }
-            ExprKind::Call(callee, arguments)
-                if !destination.access.volatile
-                    && destination.access.align()
-                        >= self.types.align(self.types.plain(data.ty)) =>
-            {
+            ExprKind::Call(callee, arguments) if is_ordinary => {
                 self.call(expr, callee, arguments, Some(destination.address));
+            }
+            ExprKind::Intrinsic(Intrinsic::Routine(routine), operands) if is_ordinary => {
+                self.routine_into(routine, operands.of(&self.unit.expr_lists), destination)
             }
             ExprKind::Conditional(condition, first, second) => {
                 self.choose(condition, ir::Type::VOID, |this, is_first| {
@@ -104,7 +105,7 @@ impl Lowering<'_, '_> {
             let vector = self.vector(object.ty, elements);
             return self.store(object, vector);
         }
-        if types.is_scalar(object.ty) && !types.is_complex(object.ty) {
+        if types.is_scalar(object.ty) && !types.is_aggregate(object.ty) {
             let zero = self.b.zero(types.ir(object.ty));
             let value = elements.iter().fold(zero, |_, element| self.value(element.value));
             return self.store(object, value);

@@ -38,7 +38,7 @@ impl Lowering<'_, '_> {
         copy.address
     }
 
-    fn value_in(&mut self, memory: Place) -> Value {
+    pub fn value_in(&mut self, memory: Place) -> Value {
         if self.types.is_aggregate(memory.ty) { memory.address } else { self.load(memory) }
     }
 
@@ -52,7 +52,8 @@ impl Lowering<'_, '_> {
 
     fn value_of(&mut self, ty: Type, bits: Value) -> Value {
         if self.is_plain_bits(ty) {
-            return self.b.reinterpret(self.types.ir(ty), bits);
+            let value = self.b.reinterpret(self.types.ir(ty), bits);
+            return self.without_stray_bits(value, ty);
         }
         let copy = self.temporary(ty);
         self.b.store(copy.address, bits, copy.access);

@@ -58,7 +58,7 @@ impl Lowering<'_, '_> {
     }
 
     /// The `width` bits of `value` from `shift` up, extended to its whole width.
-    fn extracted(&mut self, value: Value, shift: u32, width: u32, is_signed: bool) -> Value {
+    pub fn extracted(&mut self, value: Value, shift: u32, width: u32, is_signed: bool) -> Value {
         let bits = self.b.ty(value).bits();
         if is_signed {
             let raised = self.shifted(Opcode::SHL, value, bits - shift - width);

@@ -59,7 +59,9 @@ impl Lowering<'_, '_> {
             .when(returns && !types.is_void(declared.result));
         self.at(unit.exprs[expr].loc);
         let call = self.b.flagged(flags).call(target, signature, &values);
-        let result = self.b.results(call).next().unwrap_or(Value::NONE);
+        let result = self.b.results(call).next();
+        let result =
+            result.map_or(Value::NONE, |result| self.without_stray_bits(result, declared.result));
         if !returns {
             self.b.unreachable();
             self.start_dead_block();
@@ -68,7 +70,7 @@ impl Lowering<'_, '_> {
     }
 
     /// The call itself copies an aggregate, so it needs no copy here unless it might change or cannot simply be read.
-    fn argument(&mut self, argument: ExprId, may_change: bool) -> Value {
+    pub fn argument(&mut self, argument: ExprId, may_change: bool) -> Value {
         let ty = self.ty(argument);
         if !self.types.is_aggregate(ty) {
             return self.value(argument);

@@ -15,6 +15,9 @@ impl Lowering<'_, '_> {
         ty: Type,
         loc: Loc,
     ) -> Value {
+        if let Intrinsic::Routine(routine) = intrinsic {
+            return self.routine_value(routine, operands, ty);
+        }
         let values: SmallVec<[Value; 4]> =
             operands.iter().map(|&operand| self.own_value(operand)).collect();
         let format = self.types.ir(ty);
@@ -29,7 +32,11 @@ impl Lowering<'_, '_> {
             Intrinsic::Alloca { align } => return self.b.alloca(values[0], align),
             Intrinsic::FrameAddress(depth) => return self.b.frame_address(depth),
             Intrinsic::ReturnAddress(depth) => return self.b.return_address(depth),
-            Intrinsic::VaArg => return self.b.va_arg(format, values[0]),
+            Intrinsic::VaArg => {
+                let value = self.b.va_arg(format, values[0]);
+                return self.without_stray_bits(value, ty);
+            }
+            Intrinsic::Routine(_) => unreachable!("it was called above"),
             Intrinsic::Fma => return self.b.fma(values[0], values[1], values[2]),
             Intrinsic::Memory(opcode) => return self.memory_operation(opcode, operands, &values),
             Intrinsic::Overflow(opcode) => {

@@ -13,13 +13,15 @@ mod condition;
 mod expression;
 mod function;
 mod intrinsic;
+mod limbs;
 mod place;
 mod signature;
 mod statement;
 mod wide_lanes;
 
 use crate::ast::{
-    Address, Base, Definition, Global, GlobalId, Image, LabelId, Linkage, LocalId, StringId, Unit,
+    Address, Base, Definition, Global, GlobalId, Image, LabelId, Linkage, LocalId, Routine,
+    StringId, Unit,
 };
 use crate::builtins::{is_library_function, library_attributes};
 use crate::diagnostics::Diagnostics;
@@ -31,7 +33,9 @@ use passel_sdk::ir::{
     Symbol, SymbolData, SymbolKind, Value,
 };
 use passel_sdk::table::{Handle, Set, Table};
+use passel_sdk::target::Target;
 use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 /// The state that lasts from one function to the next.
@@ -60,6 +64,10 @@ pub struct ModuleLowering<'a> {
     /// Each local and label belongs to one function, so these serve them all.
     locals: Table<LocalId, Value>,
     blocks: Table<LabelId, Block>,
+    target: Target,
+    limb_library: Option<Module>,
+    /// Those taken from that library.
+    routines: BTreeMap<Routine, ir::Function>,
 }
 
 #[derive(Clone, Copy)]
@@ -71,6 +79,7 @@ enum Origin {
 pub fn module(
     unit: &Unit,
     dialect: &Dialect,
+    target: Target,
     path: &str,
     sources: &Sources,
     diagnostics: &mut Diagnostics,
@@ -94,6 +103,9 @@ pub fn module(
         next_field: 1,
         locals: Table::filled(unit.locals.len(), Value::NONE),
         blocks: Table::filled(unit.labels.len(), Block::NONE),
+        target,
+        limb_library: None,
+        routines: BTreeMap::new(),
     };
     lowering.declarations.assembly =
         unit.assembly.iter().map(|text| text.as_str().into()).collect();
@@ -115,7 +127,11 @@ pub fn module(
     });
     Module {
         declarations: lowering.declarations,
-        functions: functions.into_iter().map(|(_, function)| function).collect(),
+        functions: functions
+            .into_iter()
+            .map(|(_, function)| function)
+            .chain(lowering.routines.into_values())
+            .collect(),
     }
 }
 

@@ -229,7 +229,10 @@ impl Lowering<'_, '_> {
         match place.bit_field {
             Some(field) => self.load_bit_field(place, field),
             None if place.ty.has(ATOMIC) => self.atomic_load(place, Ordering::SeqCst),
-            None => self.b.load(self.types.ir(place.ty), place.address, place.access),
+            None => {
+                let value = self.b.load(self.types.ir(place.ty), place.address, place.access);
+                self.without_stray_bits(value, place.ty)
+            }
         }
     }
 

@@ -86,6 +86,9 @@ impl Types {
         match self.kind(ty) {
             _ if self.size(ty) == 0 => {}
             TypeKind::Complex(part) => repeat(part, 2),
+            TypeKind::BitInt(..) if self.is_limbed(ty) => {
+                repeat(Type::LONG, self.size(ty) / self.size(Type::LONG))
+            }
             TypeKind::Array(element, Length::Fixed(length)) => repeat(element, length),
             TypeKind::Record(id) => {
                 out.has_union |= self.records[id].is_union;

@@ -263,10 +263,9 @@ impl Parser<'_> {
             }
             _ => {
                 let types = &self.unit.types;
-                let Some(lane) = types
-                    .real(ty)
-                    .filter(|&lane| lane != Type::BOOL && types.ir(lane) != ir::Type::F80)
-                else {
+                let Some(lane) = types.real(ty).filter(|&lane| {
+                    lane != Type::BOOL && !types.is_bit_int(lane) && types.ir(lane) != ir::Type::F80
+                }) else {
                     return self
                         .error(loc, format!("there are no vectors of {}", self.describe(ty)));
                 };

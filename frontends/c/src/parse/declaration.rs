@@ -344,7 +344,8 @@ impl Parser<'_> {
             {
                 let constant = self
                     .try_bits(value, true)
-                    .map(|bits| self.constant(ty.unqualified(), bits, loc));
+                    .map(|bits| self.constant(ty.unqualified(), bits, loc))
+                    .or_else(|| self.exact(value, true).map(|_| value));
                 self.unit.locals[id].value = constant;
                 self.unit.locals[id].is_constexpr = specifiers.is_constexpr;
             }

@@ -86,7 +86,7 @@ impl Parser<'_> {
     }
 
     /// conditional = binary ("?" expression? ":" conditional)?
-    fn conditional_expression(&mut self) -> Result<ExprId> {
+    pub(super) fn conditional_expression(&mut self) -> Result<ExprId> {
         let condition = self.binary_expression(1)?;
         if !self.at(Kind::Question) {
             return Ok(condition);

@@ -18,6 +18,8 @@ mod statement;
 
 pub use expression::Arguments;
 
+pub use primary::parse_float;
+
 use crate::ast::{CleanupId, ExprId, GlobalId, LabelId, StmtId, Unit};
 use crate::check::scope::Scopes;
 use crate::diagnostics::{Diagnostics, Failed, Result, Warning};

@@ -96,6 +96,12 @@ impl Parser<'_> {
 
     fn integer_literal(&mut self, token: Token) -> std::result::Result<ExprId, String> {
         let literal = literal::integer(self.names.bytes(token.name))?;
+        if let Some(value) = literal.bit_precise {
+            let is_signed = !literal.unsigned_suffix;
+            let width = value.bits().max(1) + u64::from(is_signed);
+            let ty = self.bit_int_type(width.into(), is_signed)?;
+            return Ok(self.big_integer(ty, value.into(), token.loc));
+        }
         let may_be_unsigned = literal.unsigned_suffix
             || !literal.is_decimal
             || self.dialect.standard == Standard::C89;
@@ -236,7 +242,7 @@ impl Parser<'_> {
 }
 
 /// The bits of the nearest value in `format`.
-fn parse_float(text: &str, format: ir::Type) -> Option<u128> {
+pub fn parse_float(text: &str, format: ir::Type) -> Option<u128> {
     fn exactly<F: Float>(text: &str) -> Option<u128> {
         text.parse::<F>().ok().map(F::to_bits)
     }

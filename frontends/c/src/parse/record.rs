@@ -142,8 +142,12 @@ impl Parser<'_> {
         if !types.is_integer(ty) || ty.has(ATOMIC) {
             return self.error(loc, format!("a bit-field cannot have type {}", self.describe(ty)));
         }
+        if types.is_limbed(ty) {
+            return self
+                .error(loc, format!("a bit-field of type {} is not supported", self.describe(ty)));
+        }
         let (least, most) =
-            (i128::from(name != Name::EMPTY), if types.is_bool(ty) { 1 } else { types.bits(ty) });
+            (i128::from(name != Name::EMPTY), if types.is_bool(ty) { 1 } else { types.width(ty) });
         if !(least..=most.into()).contains(&width) {
             return self
                 .error(loc, format!("this bit-field's width must be from {least} to {most}"));
@@ -202,8 +206,13 @@ impl Parser<'_> {
         if self.at_underlying_type() {
             self.advance();
             let written = self.specifiers()?.ty;
-            let Some(fixed) = self.unit.types.integer(written) else {
-                return self.error(loc, "an enumeration's underlying type must be an integer type");
+            let Some(fixed) =
+                self.unit.types.integer(written).filter(|&ty| !self.unit.types.is_bit_int(ty))
+            else {
+                return self.error(
+                    loc,
+                    "an enumeration's underlying type must be a standard integer type",
+                );
             };
             if *self.unit.types.enums[id].underlying.get_or_insert(fixed) != fixed {
                 return self.error(

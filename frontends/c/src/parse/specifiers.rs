@@ -41,6 +41,8 @@ struct Words {
     base: Option<Type>,
     /// `base` came from a keyword, so `long` or `unsigned` may modify it.
     is_keyword: bool,
+    /// Of a `_BitInt`.
+    width: Option<i128>,
     shorts: u8,
     longs: u8,
     is_signed: Option<bool>,
@@ -157,6 +159,10 @@ impl Parser<'_> {
                 Kind::Keyword(keyword) => {
                     if let Some(ty) = self.compound_type_specifier(keyword)? {
                         words.set_base(ty, false);
+                    } else if keyword == Keyword::BitInt {
+                        self.advance();
+                        words.set_base(Type::INT, true);
+                        words.width = Some(self.parenthesized(Self::constant_expression)?);
                     } else if keyword == Keyword::Alignas {
                         self.advance();
                         specifiers.attributes.align = specifiers
@@ -195,6 +201,12 @@ impl Parser<'_> {
         }
         let Some(ty) = self.combine(&words) else {
             return self.error(loc, "invalid combination of type specifiers");
+        };
+        let ty = match words.width {
+            Some(width) => self
+                .bit_int_type(width, ty == Type::INT)
+                .or_else(|reason| self.error(loc, reason))?,
+            None => ty,
         };
         let ty = self.reshaped(ty, &mut specifiers.attributes)?;
         specifiers.ty =
@@ -235,7 +247,6 @@ impl Parser<'_> {
                 let ty = self.parenthesized(Self::type_name)?;
                 self.qualify(ty, ATOMIC, loc)?
             }
-            Keyword::BitInt => return self.error(loc, "_BitInt is not supported"),
             _ => return Ok(None),
         };
         Ok(Some(ty))
@@ -333,7 +344,11 @@ impl Parser<'_> {
 
     fn combine(&mut self, words: &Words) -> Option<Type> {
         let is_modified = words.shorts > 0 || words.longs > 0 || words.is_signed.is_some();
-        if words.conflict || is_modified && words.base.is_some() && !words.is_keyword {
+        let is_resized = words.shorts > 0 || words.longs > 0 || words.is_complex;
+        if words.conflict
+            || words.width.is_some() && is_resized
+            || is_modified && words.base.is_some() && !words.is_keyword
+        {
             return None;
         }
         let default = if words.is_complex && !is_modified { Type::DOUBLE } else { Type::INT };
@@ -354,7 +369,10 @@ impl Parser<'_> {
             Some(false) => types.unsigned(sized),
         };
         if words.is_complex {
-            types.real(real).map(|part| types.intern(TypeKind::Complex(part)))
+            types
+                .real(real)
+                .filter(|&part| !types.is_bit_int(part))
+                .map(|part| types.intern(TypeKind::Complex(part)))
         } else {
             Some(real)
         }

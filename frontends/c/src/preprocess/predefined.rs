@@ -137,6 +137,7 @@ fn integers(out: &mut Prelude, types: &Types, abi: &CAbi) {
         out.define(format_args!("__{name}_MAX__"), format_args!("{max}{}", suffix(ty)));
         out.define(format_args!("__{name}_WIDTH__"), bits);
     };
+    out.define("__BITINT_MAXWIDTH__", crate::limits::BIT_INT_WIDTH);
     let typedef = |out: &mut Prelude, name: &str, ty: Type| {
         out.define(format_args!("__{name}_TYPE__"), types.arithmetic_name(ty));
         limit(out, name, ty);

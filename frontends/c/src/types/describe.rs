@@ -63,6 +63,8 @@ impl Types {
             TypeKind::Integer(built_in) | TypeKind::Float(built_in) => {
                 self.arithmetic_name(built_in).into()
             }
+            TypeKind::BitInt(width, true) => format!("_BitInt({width})"),
+            TypeKind::BitInt(width, false) => format!("unsigned _BitInt({width})"),
             TypeKind::Complex(part) => format!("_Complex {}", self.arithmetic_name(part)),
             TypeKind::Vector(element, lanes) => {
                 format!("vector({lanes}) {}", self.arithmetic_name(element))

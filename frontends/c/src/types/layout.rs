@@ -38,7 +38,10 @@ impl Types {
             TypeKind::Array(..) => 0,
             TypeKind::Vector(element, lanes) => self.size(element) * u64::from(lanes),
             TypeKind::Record(id) => self.records[id].size,
-            TypeKind::Enum(_) => self.ir(ty).bytes().into(),
+            TypeKind::BitInt(width, _) if self.is_limbed(ty) => {
+                width.div_ceil(8).next_multiple_of(self.abi.bit_int_chunk).into()
+            }
+            TypeKind::Enum(_) | TypeKind::BitInt(..) => self.ir(ty).bytes().into(),
         }
     }
 
@@ -51,6 +54,7 @@ impl Types {
                 self.layouts[built_in.index()].align
             }
             TypeKind::Complex(inner) | TypeKind::Array(inner, _) => self.align(inner),
+            TypeKind::BitInt(..) => (self.size(ty) as u32).min(self.abi.bit_int_chunk),
             TypeKind::Pointer(_) => self.abi.pointer.align,
             TypeKind::Vector(..) => self.size(ty).min(self.abi.max_vector_alignment.into()) as u32,
             TypeKind::Record(id) => self.records[id].align.max(1),

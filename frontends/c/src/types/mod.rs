@@ -101,6 +101,8 @@ pub enum TypeKind {
     Void,
     /// With the built-in type that it is.
     Integer(Type),
+    /// Its width, and whether it is signed.
+    BitInt(u32, bool),
     Float(Type),
     Complex(Type),
     Pointer(Type),
@@ -245,6 +247,9 @@ impl Types {
                     ir::Type::I64.by(2 * lanes)
                 }
                 TypeKind::Vector(element, lanes) => self.ir(element).by(lanes),
+                TypeKind::BitInt(width, _) if width <= 8 * self.abi.bit_int_chunk => {
+                    ir::Type::int(width.next_power_of_two().max(8))
+                }
                 _ => ir::Type::VOID,
             };
             self.data.push(TypeData { kind, plain: fresh, align: 0, may_alias: false, ir });
@@ -254,6 +259,12 @@ impl Types {
 
     pub fn pointer(&mut self, target: Type) -> Type {
         self.intern(TypeKind::Pointer(target))
+    }
+
+    /// Makes its counterpart too, for [`Types::unsigned`].
+    pub fn bit_int(&mut self, width: u32, is_signed: bool) -> Type {
+        self.intern(TypeKind::BitInt(width, false));
+        self.intern(TypeKind::BitInt(width, is_signed))
     }
 
     pub fn array(&mut self, element: Type, length: u64) -> Type {
@@ -323,11 +334,34 @@ impl Types {
         self.ir(ty).lane_bits()
     }
 
-    /// The built-in type behind an integer or enumeration.
+    /// The bits that hold an integer's value and sign.
+    pub fn width(&self, ty: Type) -> u32 {
+        if let TypeKind::BitInt(width, _) = self.kind(ty) { width } else { self.bits(ty) }
+    }
+
+    /// The width of a `_BitInt` that is one IR value with bits to spare.
+    #[inline]
+    pub fn padded_width(&self, ty: Type) -> Option<u32> {
+        let TypeKind::BitInt(width, _) = self.kind(ty) else { return None };
+        (!self.is_limbed(ty) && width < self.bits(ty)).then_some(width)
+    }
+
+    pub fn is_bit_int(&self, ty: Type) -> bool {
+        matches!(self.kind(ty), TypeKind::BitInt(..))
+    }
+
+    /// A `_BitInt` that the ABI treats as a struct.
+    #[inline]
+    pub fn is_limbed(&self, ty: Type) -> bool {
+        self.is_bit_int(ty) && self.data[ty.index()].ir == ir::Type::VOID
+    }
+
+    /// The built-in type or the `_BitInt` behind an integer or enumeration.
     #[inline]
     pub fn integer(&self, ty: Type) -> Option<Type> {
         match self.kind(ty) {
             TypeKind::Integer(built_in) => Some(built_in),
+            TypeKind::BitInt(..) => Some(self.plain(ty)),
             TypeKind::Enum(id) => Some(self.enums[id].underlying.unwrap_or(Type::UINT)),
             _ => None,
         }
@@ -348,6 +382,7 @@ impl Types {
         match self.integer(self.lane(ty)) {
             Some(Type::CHAR) => self.char_is_signed,
             Some(Type::BOOL) | None => false,
+            Some(ty) if let TypeKind::BitInt(_, is_signed) = self.kind(ty) => is_signed,
             Some(built_in) => built_in.index() % 2 == 1,
         }
     }
@@ -356,6 +391,9 @@ impl Types {
     pub fn unsigned(&self, ty: Type) -> Type {
         match self.integer(ty) {
             Some(Type::CHAR) => Type::UCHAR,
+            Some(ty) if self.is_bit_int(ty) => {
+                self.interned[&TypeKind::BitInt(self.width(ty), false)]
+            }
             Some(built_in) => Type::at(built_in.index() + usize::from(self.is_signed(built_in))),
             None => ty,
         }
@@ -406,7 +444,7 @@ impl Types {
     }
 
     pub fn is_integer(&self, ty: Type) -> bool {
-        matches!(self.kind(ty), TypeKind::Integer(_) | TypeKind::Enum(_))
+        matches!(self.kind(ty), TypeKind::Integer(_) | TypeKind::BitInt(..) | TypeKind::Enum(_))
     }
 
     pub fn is_bool(&self, ty: Type) -> bool {
@@ -422,10 +460,7 @@ impl Types {
     }
 
     pub fn is_arithmetic(&self, ty: Type) -> bool {
-        matches!(
-            self.kind(ty),
-            TypeKind::Integer(_) | TypeKind::Enum(_) | TypeKind::Float(_) | TypeKind::Complex(_)
-        )
+        self.is_integer(ty) || matches!(self.kind(ty), TypeKind::Float(_) | TypeKind::Complex(_))
     }
 
     pub fn is_pointer(&self, ty: Type) -> bool {
@@ -456,6 +491,7 @@ impl Types {
     /// Its values live in memory.
     pub fn is_aggregate(&self, ty: Type) -> bool {
         matches!(self.kind(ty), TypeKind::Record(_) | TypeKind::Complex(_) | TypeKind::Array(..))
+            || self.is_limbed(ty)
     }
 
     pub fn is_complete(&self, ty: Type) -> bool {

@@ -123,11 +123,17 @@ impl Types {
         if self.plain(ty) == Type::FLOAT { Type::DOUBLE } else { self.promoted(ty) }
     }
 
-    /// The usual arithmetic conversions of two built-in real types.
+    /// The usual arithmetic conversions of two promoted real types.
     pub fn common(&self, a: Type, b: Type) -> Type {
-        let (low, high) = if a.precedence() < b.precedence() { (a, b) } else { (b, a) };
+        // A `_BitInt` ranks by its width, and just below a standard type that is as wide.
+        let rank = |ty: Type| match self.kind(ty) {
+            TypeKind::BitInt(width, _) => (width, 0),
+            TypeKind::Float(_) => (u32::MAX, ty.precedence()),
+            _ => (self.bits(ty), ty.precedence()),
+        };
+        let (low, high) = if rank(a) < rank(b) { (a, b) } else { (b, a) };
         let loses_values =
-            self.is_signed(high) && !self.is_signed(low) && self.bits(low) == self.bits(high);
+            self.is_signed(high) && !self.is_signed(low) && self.width(low) == self.width(high);
         if loses_values { self.unsigned(high) } else { high }
     }
 }

@@ -37,7 +37,10 @@ pub fn demanding(b: &mut Builder, value: Value, demanded: u64) -> Option<Value> 
             .find(|&(_, other)| KnownBits::of(b, other).possible() & demanded == 0)
             .map(|(x, _)| x),
         View::And(op) => (number(b, op.rhs)? as u64 & demanded == demanded).then_some(op.lhs),
-        View::Add(op) => (number(b, op.rhs)? as u64 & reach == 0).then_some(op.lhs),
+        View::Add(op) if number(b, op.rhs).is_some_and(|added| added as u64 & reach == 0) => {
+            Some(op.lhs)
+        }
+        View::Add(_) | View::Sub(_) | View::Mul(_) => on_unextended(b, value, reach),
         View::Sext(op)
             if used_once(b, value) && demanded & !low_bits(b.ty(op.operand).lane_bits()) == 0 =>
         {
@@ -49,6 +52,24 @@ pub fn demanding(b: &mut Builder, value: Value, demanded: u64) -> Option<Value> 
         }
         _ => None,
     }
+}
+
+/// The `low` bits of a sum or a product are the same if its operands are not extended from them.
+fn on_unextended(b: &mut Builder, value: Value, low: u64) -> Option<Value> {
+    let (View::Add(op) | View::Sub(op) | View::Mul(op)) = b.view_of(value) else { return None };
+    let unextended = |operand: Value| {
+        let masked =
+            with_constant(b, Opcode::AND, operand).filter(|&(_, mask)| mask as u64 & low == low);
+        masked.map(|(inner, _)| inner).or_else(|| {
+            let (raised, spare) = shifted(b, Opcode::ASHR, operand)?;
+            let (inner, _) =
+                shifted(b, Opcode::SHL, raised).filter(|&(_, first)| first == spare)?;
+            (low & !low_bits(b.ty(value).lane_bits() - spare) == 0).then_some(inner)
+        })
+    };
+    let [lhs, rhs] = [op.lhs, op.rhs].map(|operand| unextended(operand).unwrap_or(operand));
+    let opcode = b.opcode(b.def_inst(value)?);
+    (used_once(b, value) && (lhs, rhs) != (op.lhs, op.rhs)).then(|| b.binary(opcode, lhs, rhs))
 }
 
 pub fn or(b: &mut Builder, op: Binary) -> Option<Value> {
@@ -200,6 +221,10 @@ pub fn shl(b: &mut Builder, op: Binary) -> Option<Value> {
         with_constant(b, Opcode::MUL, op.lhs).filter(|_| used_once(b, op.lhs))
     {
         return Some(b.binary_imm(Opcode::MUL, inner, factor << amount));
+    } else if let Some(simpler) =
+        on_unextended(b, op.lhs, low_bits(b.ty(op.lhs).lane_bits() - amount))
+    {
+        return Some(b.shl(simpler, op.rhs));
     }
     arithmetic::distribute(b, op.lhs, 1 << amount)
 }

@@ -580,6 +580,7 @@ impl Arm<'_> {
                     && func.incoming_count(block) <= MAX_INCOMING
                     && func.incoming_values(value).all(|(_, argument)| is_clean(argument))
             }
+            ValueDef::Result(inst, 1) if func.opcode(inst).is_overflow_check() => true,
             ValueDef::Result(inst, 0) => match func.opcode(inst) {
                 O::LOAD
                 | O::ZEXT
