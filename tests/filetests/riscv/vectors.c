@@ -41,3 +41,13 @@ int keep(short *restrict d, const short *restrict p, int n, short t) {
 void store_some(int *restrict d, const int *restrict p, int n) {
     for (int i = 0; i < n; i++) if (p[i] < 6) d[i] = p[i];
 }
+
+// The lanes of a product cannot be folded at the end, so it stays scalar.
+// check: product:
+// not: vsetvli
+// check: .size
+int product(const int *p, int n) {
+    int all = 1;
+    for (int i = 0; i < n; i++) all *= p[i];
+    return all;
+}

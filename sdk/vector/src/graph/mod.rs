@@ -12,9 +12,9 @@ mod narrow;
 mod saturate;
 mod sums;
 
-use crate::{Body, Carried, Checks, Costs, Rejection};
+use crate::{Body, Carried, Checks, Costs, Rejection, Role};
 use passel_sdk::analysis::{Affine, Linear, Term};
-use passel_sdk::ir::{Access, Function, IntCC, Template, Type, Value};
+use passel_sdk::ir::{Access, Function, IntCC, Opcode, Template, Type, Value};
 use passel_sdk::plugin::Context;
 use passel_sdk::table::Table;
 use smallvec::SmallVec;
@@ -193,7 +193,11 @@ impl Graph {
                 && !matches!(data.kind, Kind::Reverse(_) | Kind::Previous { .. } | Kind::Call(..))
         };
         let is_far = self.checks.most_lanes.is_none_or(|lanes| lanes >= crate::Plan::MOST_LANES);
+        // No instruction set multiplies the lanes of a vector together.
+        let is_product =
+            |carried: &Carried| matches!(carried.role, Role::Reduction(Opcode::MUL | Opcode::FMUL));
         is_far
+            && !self.carried.iter().any(is_product)
             && self.nodes.values().iter().all(stays)
             && !self.windows.iter().any(Window::is_conditional)
     }
