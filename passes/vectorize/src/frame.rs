@@ -140,7 +140,7 @@ impl<'a> Frame<'a> {
         block
     }
 
-    fn state_block(&self, func: &mut Function) -> Block {
+    pub fn state_block(&self, func: &mut Function) -> Block {
         let types: Vec<Type> =
             self.graph.carried.iter().map(|carried| func.ty(carried.param)).collect();
         self.block(func, [func.offset_type()].into_iter().chain(types))

@@ -167,13 +167,19 @@ impl Shape {
         let lead = choices.into_iter().rev().filter(|window| {
             window.is_contiguous() && window.access.align() >= window.lane.bytes()
         });
+        // After the last iteration before an exit, a gap may already be outside the array.
+        let ends_in_gap = |window: &Window| {
+            window.has_gap && !window.is_speculative && !graph.is_bounded_by_count(window)
+        };
+        let gapped = windows().filter(|(_, window)| ends_in_gap(window)).map(|(index, _)| index);
+        let main = speculative.iter().copied().chain(gapped).collect();
         Ok(Shape {
             ending,
             count,
             lead: lead
                 .max_by_key(|window| if graph.is_speculative() { window.stride() } else { 0 })
                 .cloned(),
-            checked: [speculative, careful],
+            checked: [main, careful],
             has_inexact_test: graph.tests.iter().any(|test| matches!(test, Test::Counter { .. })),
             needs_spare: graph
                 .windows
