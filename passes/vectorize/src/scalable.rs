@@ -3,9 +3,19 @@
 //! The careful loop takes one register under a predicate, and its loads stop short of a fault, so it
 //! needs no scalar help. The main loop takes a few whole registers, while they are within a page.
 
-use crate::frame::{EVEN, Frame, RARELY, SELDOM, State, USUALLY};
+use crate::frame::{EVEN, Frame, SELDOM, State, USUALLY};
 use crate::step::{Bail, Step};
-use passel_sdk::ir::{Builder, IntCC, Type, Value};
+use passel_sdk::ir::{Block, Builder, IntCC, Opcode, Type, Value};
+
+/// What the two loops share.
+#[derive(Clone, Copy)]
+struct Lengths {
+    /// The lanes of one register, and of the main loop.
+    lanes: Value,
+    group: Value,
+    /// The predicated loop, which takes a state and then the index at which to stop.
+    predicated: Block,
+}
 
 impl Frame<'_> {
     pub fn emit_scalable(&self, b: &mut Builder, start: &State) {
@@ -13,33 +23,43 @@ impl Frame<'_> {
         let vscale = b.vscale(ty);
         let [lanes, group] = [self.plan.careful_lanes, self.plan.main_lanes]
             .map(|lanes| b.scale(vscale, lanes.into()));
-        self.choose_loop(b, start, group);
-        self.emit_whole_registers(b, lanes, group);
-        self.emit_predicated(b, lanes, group);
+        let lengths = Lengths { lanes, group, predicated: self.state_block(b) };
+        b.add_param(lengths.predicated, ty);
+        self.choose_loop(b, start, lengths);
+        self.emit_whole_registers(b, lengths);
+
+        let state = self.enter(b, self.careful);
+        let end = b.add(state.index, group);
+        let end = self.count.map_or(end, |count| b.umin(count, end));
+        b.jump(lengths.predicated, &state.until(end));
+        self.emit_predicated(b, lengths);
     }
 
-    fn choose_loop(&self, b: &mut Builder, state: &State, group: Value) {
-        let arguments = state.arguments();
+    fn choose_loop(&self, b: &mut Builder, state: &State, lengths: Lengths) {
         if let Some(count) = self.count {
             let remaining = b.sub(count, state.index);
-            let is_short = b.icmp(IntCC::Ult, remaining, group);
-            self.leave_if(b, is_short, EVEN, self.careful, &arguments);
+            let is_short = b.icmp(IntCC::Ult, remaining, lengths.group);
+            self.leave_if(b, is_short, EVEN, lengths.predicated, &state.until(count));
         }
-        b.jump(self.main, &arguments);
+        b.jump(self.main, &state.arguments());
     }
 
-    fn emit_predicated(&self, b: &mut Builder, lanes: Value, group: Value) {
-        let (state, ty) = (self.enter(b, self.careful), b.offset_type());
+    fn go_on(&self, b: &mut Builder, state: &State, lengths: Lengths) {
+        if let Some(count) = self.count {
+            let is_over = b.icmp(IntCC::Uge, state.index, count);
+            self.leave_if(b, is_over, EVEN, self.end, &state.arguments());
+        }
+        self.choose_loop(b, state, lengths);
+    }
+
+    fn emit_predicated(&self, b: &mut Builder, lengths: Lengths) {
+        let (state, ty) = (self.enter(b, lengths.predicated), b.offset_type());
+        let end = b.params(lengths.predicated)[state.carried.len() + 1];
         let (parts, arguments) =
             (self.start_parts(b, &state, self.plan.careful_lanes), state.arguments());
         let mut step = Step::new(self, self.plan.careful_lanes, &state, state.index, parts);
-        let (mask_type, remaining) =
-            (step.vector(Type::I1), self.count.map(|count| b.sub(count, state.index)));
-        step.limit = Some(
-            remaining
-                .map(|remaining| b.mask_prefix(mask_type, remaining))
-                .unwrap_or_else(|| b.ones(mask_type)),
-        );
+        let remaining = b.sub(end, state.index);
+        step.limit = Some(b.mask_prefix(step.vector(Type::I1), remaining));
         let exits = step.tests(
             b,
             Bail { certain: self.early_exit, suspected: self.handover, arguments: &arguments },
@@ -51,12 +71,9 @@ impl Frame<'_> {
         step.limit = Some(committed);
         let parts = step.commit(b);
 
-        let taken = match remaining {
-            Some(remaining) if exits.is_none() && !self.graph.is_speculative() => {
-                b.umin(remaining, lanes)
-            }
-            _ => b.mask_count(ty, committed),
-        };
+        let takes_all = exits.is_none() && !self.graph.is_speculative();
+        let taken =
+            if takes_all { b.umin(remaining, lengths.lanes) } else { b.mask_count(ty, committed) };
         let next = State {
             carried: self.finish_parts(b, &state, &parts),
             index: b.add(state.index, taken),
@@ -65,29 +82,38 @@ impl Frame<'_> {
             let leaves = b.mask_any(exits);
             self.leave_if(b, leaves, EVEN, self.early_exit, &next.arguments());
         }
-        if let Some(count) = self.count {
-            let is_over = b.icmp(IntCC::Uge, next.index, count);
-            self.leave_if(b, is_over, EVEN, self.end, &next.arguments());
-        }
-        self.choose_loop(b, &next, group);
+        let goes_on = b.icmp(IntCC::Ult, next.index, end);
+        self.leave_if(b, goes_on, EVEN, lengths.predicated, &next.until(end));
+        self.go_on(b, &next, lengths);
     }
 
-    fn emit_whole_registers(&self, b: &mut Builder, lanes: Value, group: Value) {
-        let state = self.enter(b, self.main);
-        let last_start = self.count.map(|count| b.sub(count, group));
+    /// How many iterations from `index` on stay within the pages that they start in, and the count.
+    fn room(&self, b: &mut Builder, index: Value) -> Value {
+        let page = i64::from(self.costs.target.vectors().page_size);
+        let mut room = self.count.map(|count| b.sub(count, index));
+        for window in self.shape.checked[0].iter().map(|&index| &self.graph.windows[index]) {
+            let (progress, page) = (self.progress(b, window, index, page), b.offset(page));
+            let bytes = b.sub(page, progress);
+            let own = b.binary_imm(Opcode::UDIV, bytes, window.stride());
+            room = Some(room.map_or(own, |room| b.umin(room, own)));
+        }
+        room.unwrap_or_else(|| b.offset(i32::MAX.into()))
+    }
+
+    fn emit_whole_registers(&self, b: &mut Builder, lengths: Lengths) {
+        let (state, Lengths { lanes, group, predicated }) = (self.enter(b, self.main), lengths);
+        let room = self.room(b, state.index);
+        if !self.shape.checked[0].is_empty() {
+            // Stopping just at the end of the page leaves the stream aligned for the next one.
+            let (is_tight, steps) =
+                (b.icmp(IntCC::Ult, room, group), b.binary_imm(Opcode::UMAX, room, 1));
+            let end = b.add(state.index, steps);
+            self.leave_if(b, is_tight, SELDOM, predicated, &state.until(end));
+        }
+        let end = b.add(state.index, room);
+        let last_start = b.sub(end, group);
         let (parts, header, after) = self.open_loop(b, &state, self.plan.careful_lanes);
         let leaving = parts.arguments();
-        for window in self.shape.checked[0].iter().map(|&index| &self.graph.windows[index]) {
-            let page = i64::from(self.costs.target.vectors().page_size);
-            let (progress, bytes, page) = (
-                self.progress(b, window, parts.index, page),
-                b.scale(group, window.stride()),
-                b.offset(page),
-            );
-            let last = b.sub(page, bytes);
-            let crosses = b.icmp(IntCC::Ugt, progress, last);
-            self.leave_if(b, crosses, RARELY, after, &leaving);
-        }
 
         let (mut steps, mut exits, mut index) = (Vec::new(), None, parts.index);
         for register in 0..self.plan.main_lanes / self.plan.careful_lanes {
@@ -112,14 +138,20 @@ impl Frame<'_> {
         };
         let carried = steps.into_iter().fold(parts.carried, commit);
         let next = State { carried, index: b.add(parts.index, group) }.arguments();
-        match last_start {
-            Some(last_start) => {
-                let goes_on = b.icmp(IntCC::Ule, next[0], last_start);
-                self.branch(b, goes_on, USUALLY, (header, &next), (after, &next));
-            }
-            None => _ = b.jump(header, &next),
-        }
+        let goes_on = b.icmp(IntCC::Ule, next[0], last_start);
+        self.branch(b, goes_on, USUALLY, (header, &next), (after, &next));
+
         let finished = self.close_loop(b, &state, after, None);
-        b.jump(self.resume, &finished);
+        if !self.graph.tests.is_empty() {
+            let may_exit = b.icmp(IntCC::Ule, finished[0], last_start);
+            self.leave_if(b, may_exit, EVEN, self.careful, &finished);
+        }
+        self.go_on(b, &State { index: finished[0], carried: finished[1..].to_vec() }, lengths);
+    }
+}
+
+impl State {
+    fn until(&self, end: Value) -> Vec<Value> {
+        [self.arguments(), vec![end]].concat()
     }
 }

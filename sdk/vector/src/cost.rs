@@ -39,8 +39,7 @@ impl Costs {
     }
 
     pub fn register_bits(self) -> u32 {
-        let vectors = self.target.vectors();
-        if self.scalable { vectors.min_bits } else { vectors.preferred_bits }
+        self.target.vectors().preferred_bits
     }
 
     /// Whether masks are in registers of their own, which makes masked accesses quick.
