@@ -153,9 +153,7 @@ impl Diagnostics {
         }
         chosen.unwrap_or_else(|| {
             let own_error = self.flags.switch(&format!("-Werror={name}"));
-            // `configure` learns that a function or intrinsic is missing only from an error.
-            let all_errors = warning == Warning::ImplicitFunction
-                || self.flags.switch("-Werror") == Some(true)
+            let all_errors = self.flags.switch("-Werror") == Some(true)
                 || warning.is_constraint() && self.flags.has("-pedantic-errors");
             let severity =
                 if own_error.unwrap_or(all_errors) { Severity::ERROR } else { Severity::WARNING };

@@ -1,6 +1,6 @@
-// fail: passel cc -c %s
+// fail: passel cc -c -std=c23 %s
 // check: error: implicit declaration of function 'unknown'
-// run: passel cc -c -Wno-error=implicit-function-declaration %s
+// run: passel cc -c %s
 // check: warning: implicit declaration of function 'unknown'
 // check: warning: returning 'int *' as 'long *' mixes incompatible pointer types
 // not: silenced

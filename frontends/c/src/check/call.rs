@@ -110,15 +110,14 @@ impl<'a> Parser<'a> {
     pub fn implicit_function(&mut self, name: Name, loc: Loc) -> ExprId {
         let text = self.text(name);
         let message = format!("implicit declaration of function '{text}'");
-        if self.dialect.standard >= Standard::C23 || text.starts_with("__builtin_") {
-            self.report(
-                loc,
-                if text.starts_with("__builtin_") {
-                    format!("'{text}' is not supported")
-                } else {
-                    message
-                },
-            );
+        // `configure` learns that a builtin or an intrinsic is missing only from an error.
+        if ["__builtin_", "_mm_", "_mm256_", "_mm512_"]
+            .iter()
+            .any(|prefix| text.starts_with(prefix))
+        {
+            self.report(loc, format!("'{text}' is not supported"));
+        } else if self.dialect.standard >= Standard::C23 {
+            self.report(loc, message);
         } else if self.dialect.standard >= Standard::C99 {
             self.warn(Warning::ImplicitFunction, loc, message);
         }
