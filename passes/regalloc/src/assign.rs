@@ -108,7 +108,7 @@ pub fn assign_bank(
     Ok(())
 }
 
-fn members(mut set: u32) -> impl Iterator<Item = u8> {
+pub fn members(mut set: u32) -> impl Iterator<Item = u8> {
     std::iter::from_fn(move || {
         (set != 0).then(|| set.trailing_zeros() as u8).inspect(|_| set &= set - 1)
     })

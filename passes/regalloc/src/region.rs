@@ -5,12 +5,18 @@
 //! toward no, and one that the value just passes through ties its two bundles together, each as
 //! strongly as the block is frequent. The bundles follow these forces until none changes its mind.
 
-use crate::assign::{Assigner, SAVE_COST};
+use std::collections::VecDeque;
+
+use passel_sdk::mir::Bank;
+
+use crate::assign::{Assigner, SAVE_COST, members};
 use crate::points::{BlockSpan, Segment, early, inst_of};
 use crate::range::{Range, Segments, Use, push_segment};
 
 /// A reload costs 1. A store costs less, since the slot often holds the value already.
 const STORE_COST: f32 = 0.3;
+/// How many registers are tried for one region.
+const MOST_REGISTERS: usize = 3;
 
 /// The range's presence in one block.
 struct Piece<'a> {
@@ -25,6 +31,12 @@ struct Piece<'a> {
 }
 
 impl Piece<'_> {
+    fn push_bundles(&self, reg: u8, forces: &mut [f32]) {
+        for (end, gain) in self.ends.into_iter().zip(self.gains(reg).unwrap_or_default()) {
+            end.into_iter().for_each(|bundle| forces[bundle] += gain);
+        }
+    }
+
     /// What is saved if the value is in register `reg` at each end, where the other end cannot matter.
     fn gains(&self, reg: u8) -> Option<[f32; 2]> {
         let [is_head_free, is_tail_free] = self.taken.map(|taken| taken >> reg & 1 == 0);
@@ -52,17 +64,15 @@ impl Assigner<'_> {
                 links[exit].push((entry, piece));
             }
         }
-        let is_useful = |reg: u8| {
-            pieces.iter().any(|piece| {
-                !piece.uses.is_empty() && piece.ends[0].is_some() && piece.taken[0] >> reg & 1 == 0
-            })
-        };
         let mut best = None;
         let mut best_gain = 0.0;
-        for reg in self.candidates().filter(|&reg| is_useful(reg)) {
+        for (reg, bound) in self.promising_registers(&pieces, bundle_count) {
+            if bound <= best_gain * 1.001 {
+                continue;
+            }
             let choices = settle(&pieces, &links, reg);
-            let save = if self.unsaved >> reg & 1 != 0 { SAVE_COST } else { 0.0 };
-            let gain = pieces.iter().map(|piece| gain_of(piece, reg, &choices)).sum::<f32>() - save;
+            let gain = pieces.iter().map(|piece| gain_of(piece, reg, &choices)).sum::<f32>()
+                - self.save_cost(reg);
             if gain > best_gain * 1.001 {
                 (best, best_gain) = (Some((reg, choices)), gain);
             }
@@ -71,6 +81,37 @@ impl Assigner<'_> {
         let mut windows = Segments::new();
         pieces.iter().for_each(|piece| self.add_windows(range, piece, reg, &choices, &mut windows));
         (!windows.is_empty()).then_some((reg, windows))
+    }
+
+    fn save_cost(&self, reg: u8) -> f32 {
+        if self.unsaved >> reg & 1 != 0 { SAVE_COST } else { 0.0 }
+    }
+
+    /// The few registers that could gain the most, the best first, each with a bound on its gain.
+    fn promising_registers(&self, pieces: &[Piece], bundle_count: usize) -> Vec<(u8, f32)> {
+        let used: Vec<&Piece> = pieces.iter().filter(|piece| !piece.uses.is_empty()).collect();
+        let reached = used.iter().filter(|piece| piece.ends[0].is_some());
+        let useful = reached.fold(0, |free, piece| free | !piece.taken[0]);
+        let mut forces = vec![0.0; bundle_count];
+        let bound = |reg: u8| {
+            used.iter().for_each(|piece| piece.push_bundles(reg, &mut forces));
+            let ends = used.iter().flat_map(|piece| piece.ends).flatten();
+            let pull: f32 = ends.map(|bundle| std::mem::take(&mut forces[bundle]).max(0.0)).sum();
+            (reg, pull - self.save_cost(reg))
+        };
+        let mut bounds: Vec<(u8, f32)> =
+            self.candidates().filter(|&reg| useful >> reg & 1 != 0).map(bound).collect();
+        // Among equals, the one that is taken least often on the way has the best chance.
+        let mut blocked = [0.0; Bank::SIZE];
+        for piece in pieces {
+            for reg in members(piece.taken[0] & useful & self.allocatable) {
+                blocked[usize::from(reg)] += piece.block.frequency;
+            }
+        }
+        let merit = |&(reg, bound): &(u8, f32)| bound - 0.1 * blocked[usize::from(reg)];
+        bounds.sort_by(|left, right| merit(right).total_cmp(&merit(left)));
+        bounds.truncate(MOST_REGISTERS);
+        bounds
     }
 
     fn pieces<'r>(&mut self, range: &'r Range) -> Option<(Vec<Piece<'r>>, usize)>
@@ -171,27 +212,30 @@ fn settle(
     reg: u8,
 ) -> Vec<i8> {
     const LINK: f32 = (1.0 + STORE_COST) / 2.0;
-    let mut forces = vec![0.0; links.len()];
-    for piece in pieces {
-        for (end, gain) in piece.ends.into_iter().zip(piece.gains(reg).unwrap_or_default()) {
-            end.into_iter().for_each(|bundle| forces[bundle] += gain);
-        }
-    }
+    let mut forces = vec![0.0f32; links.len()];
+    pieces.iter().for_each(|piece| piece.push_bundles(reg, &mut forces));
     let mut choices = vec![0i8; links.len()];
     // The strongest forces act first, so that a cold block does not decide for a hot one.
-    let mut order: Vec<usize> = (0..links.len()).filter(|&bundle| forces[bundle] != 0.0).collect();
-    order.sort_unstable_by_key(|&bundle| std::cmp::Reverse(f32::abs(forces[bundle]).to_bits()));
-    let mut pending = std::collections::VecDeque::from(order);
+    let pushed = (0..).zip(&forces).filter(|(_, force)| **force != 0.0);
+    let mut order: Vec<u64> =
+        pushed.map(|(bundle, force)| u64::from(!force.abs().to_bits()) << 32 | bundle).collect();
+    order.sort_unstable();
+    let mut pending: VecDeque<usize> = order.into_iter().map(|key| key as u32 as usize).collect();
     for _ in 0..10 * links.len() {
         let Some(bundle) = pending.pop_front() else { break };
         let choice = i8::from(forces[bundle] > 1e-7) - i8::from(forces[bundle] < -1e-7);
         let change = f32::from(choice - std::mem::replace(&mut choices[bundle], choice));
-        for &(other, piece) in links[bundle]
-            .iter()
-            .filter(|(_, piece)| change != 0.0 && piece.taken[0] >> reg & 1 == 0)
+        if change == 0.0 {
+            continue;
+        }
+        for &(other, piece) in
+            links[bundle].iter().filter(|(_, piece)| piece.taken[0] >> reg & 1 == 0)
         {
             forces[other] += change * LINK * piece.block.frequency;
-            pending.push_back(other);
+            // One that agrees already is only the surer.
+            if f32::from(choices[other]) * change <= 0.0 {
+                pending.push_back(other);
+            }
         }
     }
     choices

@@ -501,8 +501,7 @@ impl Function {
 
     /// The symbol that `inst` calls, if it is a direct call.
     pub fn callee(&self, inst: Inst) -> Option<Symbol> {
-        let View::Call(call) = self.view(inst) else { return None };
-        self.const_symbol(call.callee)
+        (self.opcode(inst) == Opcode::CALL).then(|| self.const_symbol(self.operands(inst)[0]))?
     }
 
     /// The block that holds `inst`.
@@ -702,7 +701,8 @@ impl Function {
         let mut order = Vec::with_capacity(self.block_count());
         let mut seen = Set::with_capacity(self.blocks.len());
         seen.insert(self.entry());
-        let mut stack = vec![(self.entry(), self.outgoing(self.entry()))];
+        let mut stack = Vec::with_capacity(self.block_count());
+        stack.push((self.entry(), self.outgoing(self.entry())));
         while let Some((block, edges)) = stack.last_mut() {
             // Taking the last edge first puts the first successor first in reverse postorder.
             match edges.next_back().map(|edge| self.target(edge)) {
