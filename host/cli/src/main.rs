@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 use std::{env, thread};
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use passel_driver::{Installation, Mode, inspect};
 use passel_host::error::FAULT_STATUS;
 use passel_host::{Error, Result, output, run, signals};
@@ -47,6 +47,8 @@ enum Command {
     Pipeline(inspect::PipelineCommand),
     #[command(flatten)]
     Workbench(passel_workbench::Command),
+    /// Print a script that completes these commands in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 /// These commands read their own arguments, which follow gcc's conventions and not clap's.
@@ -94,5 +96,10 @@ fn dispatch() -> Result<u8> {
         Ok(Command::Passes(listing)) => inspect::passes(&INSTALLATION, &listing),
         Ok(Command::Pipeline(command)) => inspect::pipeline(&INSTALLATION, &command),
         Ok(Command::Workbench(command)) => command.run(&INSTALLATION, SDK_FILES),
+        Ok(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "passel", &mut script);
+            output::print(script).map(|()| 0)
+        }
     }
 }
