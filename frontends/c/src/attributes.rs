@@ -30,12 +30,19 @@ pub struct Attributes {
     pub cleanup: Option<GlobalId>,
     pub mode: Option<(Name, Loc)>,
     pub vector_size: Option<(u32, Loc)>,
+    /// How many scalable vectors to make of the type.
+    pub scalable: Option<(u32, Loc)>,
+    /// For the type of the function whose parameters they follow.
+    pub interface: ir::Interface,
+    /// For a function's definition.
+    pub body_interface: ir::Interface,
 }
 
 impl Attributes {
     /// Adds what another declaration of the same function or object says.
     pub fn merge(&mut self, new: &Attributes) {
         self.symbol |= new.symbol;
+        self.body_interface |= new.body_interface;
         self.align = self.align.max(new.align);
         self.weak |= new.weak;
         self.weakref |= new.weakref;
@@ -74,6 +81,8 @@ pub enum Attribute {
     Cleanup,
     Mode,
     VectorSize,
+    Scalable,
+    Interface(ir::Interface),
     /// A hint or a request for warnings, which a correct program does not depend on.
     Advisory,
     /// It would change what the program means, so it cannot be ignored.
@@ -121,6 +130,8 @@ pub fn find(name: &str) -> Option<Attribute> {
         "cleanup" => Attribute::Cleanup,
         "mode" => Attribute::Mode,
         "vector_size" => Attribute::VectorSize,
+        "scalable" => Attribute::Scalable,
+        name if let Some(name) = name.strip_prefix("arm_") => return find_in_arm(name),
         "access"
         | "alloc_align"
         | "alloc_size"
@@ -175,6 +186,19 @@ pub fn find(name: &str) -> Option<Attribute> {
         | "zero_call_used_regs" => Attribute::Unsupported,
         _ => return None,
     })
+}
+
+/// `[[arm::name]]`, which is also `__attribute__((arm_name))`.
+pub fn find_in_arm(name: &str) -> Option<Attribute> {
+    Some(Attribute::Interface(match undecorated(name) {
+        "streaming" => ir::Interface::STREAMING,
+        "streaming_compatible" => ir::Interface::STREAMING_COMPATIBLE,
+        "locally_streaming" => ir::Interface::LOCALLY_STREAMING,
+        "in" | "out" | "inout" | "preserves" => ir::Interface::SHARES_ZA,
+        "new" => ir::Interface::NEW_ZA,
+        "agnostic" => return Some(Attribute::Unsupported),
+        _ => return None,
+    }))
 }
 
 /// For `__has_attribute`.

@@ -14,11 +14,14 @@
 //! in one register, and then gives each such group registers that are free for as long as its values
 //! live. It only rewrites which registers are fixed, so the main allocator still has the last word.
 //! A block in which that would not fit is left as it is.
+//!
+//! SME2 can also load or store a tuple that is strided, such as `{z16, z24}`. The block's loads or its
+//! stores take that form if fewer values then need two registers.
 
 use passel_sdk::ir;
-use passel_sdk::mir::{Bank, Block, Effects, Function, Inst, Operand, Reg, RegSet, Role};
+use passel_sdk::mir::{Bank, Block, Effects, Function, Inst, Operand, Reg, RegClass, RegSet, Role};
 use passel_sdk::plugin::{Context, Pass, Property};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 passel_sdk::export_plugin! {
     passes: [Pass::machine("early-ra", "Place tuples of registers so that they need no moves", run).requires(&[Property::SSA])],
@@ -41,7 +44,16 @@ fn run(cx: &mut Context, func: &mut ir::Function) {
         .collect();
     for block in blocks {
         let machine = func.machine_mut();
-        let (location, plan) = (machine[block].insts[0].location, plan(machine, block));
+        let plans = [None, Some(Role::DEF), Some(Role::USE)]
+            .into_iter()
+            .filter_map(|strided| plan(machine, block, strided));
+        let registers = |plan: &Plan| {
+            let places = plan
+                .iter()
+                .map(|(inst, position, reg)| (machine.operands(inst)[*position].reg, *reg));
+            places.collect::<FxHashSet<_>>().len()
+        };
+        let (location, plan) = (machine[block].insts[0].location, plans.min_by_key(registers));
         match plan {
             Some(plan) => plan.into_iter().for_each(|(inst, position, reg)| {
                 machine.operands_mut(&inst)[position] =
@@ -68,7 +80,12 @@ struct Member {
     life: Life,
     /// Its register, relative to the others of its group.
     offset: i32,
+    /// The bits that must be clear in the number of its register.
+    forbidden: i32,
 }
+
+/// The new register of each tuple operand.
+type Plan = Vec<(Inst, usize, Reg)>;
 
 /// Whether two groups can be in the same registers, if the offsets of `added` are moved by `shift`.
 fn is_compatible(group: &[Member], added: &[Member], shift: i32) -> bool {
@@ -85,10 +102,10 @@ fn shifted(members: Vec<Member>, shift: i32) -> impl Iterator<Item = Member> {
     members.into_iter().map(move |member| Member { offset: member.offset + shift, ..member })
 }
 
-/// The new register of each tuple operand in `block`.
-fn plan(func: &Function, block: Block) -> Option<Vec<(Inst, usize, Reg)>> {
+/// Tuples that may be strided are, if their role is `strided`.
+fn plan(func: &Function, block: Block, strided: Option<Role>) -> Option<Plan> {
     let mut groups: Vec<Vec<Member>> = Vec::new();
-    for tuple in tuples(func, block).filter(|tuples| tuples.len() <= MOST_TUPLES)? {
+    for tuple in tuples(func, block, strided).filter(|tuples| tuples.len() <= MOST_TUPLES)? {
         let mut joined = tuple;
         let mut position = 0;
         while let Some(group) = groups.get(position) {
@@ -113,7 +130,9 @@ fn plan(func: &Function, block: Block) -> Option<Vec<(Inst, usize, Reg)>> {
         let lowest = group.iter().map(|member| member.offset).min()?;
         let is_usable = |shift: i32| {
             group.iter().all(|member| {
-                usable.checked_shr((member.offset + shift) as u32).is_some_and(|rest| rest & 1 != 0)
+                let number = member.offset + shift;
+                number & member.forbidden == 0
+                    && usable.checked_shr(number as u32).is_some_and(|rest| rest & 1 != 0)
             })
         };
         let size = Bank::SIZE as i32;
@@ -134,7 +153,7 @@ fn plan(func: &Function, block: Block) -> Option<Vec<(Inst, usize, Reg)>> {
 }
 
 /// The block's tuples in order, unless one's instruction has other demands on vector registers.
-fn tuples(func: &Function, block: Block) -> Option<Vec<Vec<Member>>> {
+fn tuples(func: &Function, block: Block, strided: Option<Role>) -> Option<Vec<Vec<Member>>> {
     let insts = &func[block].insts;
     // A call ends every life, since it takes all of these registers.
     let mut lives: FxHashMap<(Reg, usize), Life> = FxHashMap::default();
@@ -166,13 +185,22 @@ fn tuples(func: &Function, block: Block) -> Option<Vec<Vec<Member>>> {
         }
         for (position, operand) in func.operands(inst).iter().enumerate() {
             let Some(offset) = operand.tuple_position() else { continue };
+            let later =
+                func.operands(inst)[position + 1..].iter().map_while(Operand::tuple_position);
+            let length = 1 + i32::from(later.take_while(|&next| next > 0).last().unwrap_or(offset));
+            let is_scalable = func.class(operand.reg).bytes == RegClass::SCALABLE;
+            let is_strided = is_scalable
+                && strided == Some(operand.role)
+                && func.operands(inst).iter().any(Operand::is_memory);
+            let stride = if is_strided { Bank::SIZE as i32 / 2 / length } else { 1 };
             tuples.extend((offset == 0).then(Vec::new));
             tuples.last_mut()?.push(Member {
                 inst: *inst,
                 position,
                 value: operand.reg,
                 life: lives[&(operand.reg, calls)],
-                offset: offset.into(),
+                offset: stride * i32::from(offset),
+                forbidden: if is_scalable && offset == 0 { stride * (length - 1) } else { 0 },
             });
         }
     }

@@ -115,6 +115,7 @@ fn as_data(b: &mut Builder, inst: Inst) -> Option<Option<Value>> {
         }
         View::Reduce(reduce) if matches!(reduce.op, O::OR | O::UMAX) => b.mask_any(reduce.vector),
         View::Reduce(reduce) if matches!(reduce.op, O::AND | O::UMIN) => b.mask_all(reduce.vector),
+        View::Load(_) | View::Store(_) if ty.is_scalable() => return None,
         View::Load(load) if ty.lanes() <= 128 => {
             let bits = b.load(word(ty), load.address, load.access);
             b.mask_from_bits(ty, bits)

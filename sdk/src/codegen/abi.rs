@@ -118,7 +118,7 @@ impl Plan {
             return None;
         }
 
-        let mut new = Signature::default();
+        let mut new = Signature { interface: old.interface, ..Signature::default() };
         match &result {
             Passing::Direct => new.results = old.results.clone(),
             Passing::Parts(parts) => {

@@ -246,7 +246,7 @@ pub fn select_asm<'a>(selector: &mut impl AsmSelector<'a>, inst: ir::Inst) -> Re
         };
         if operand.is_reg() {
             operand = tuple.map_or(operand, |position| operand.in_tuple(position));
-            operand.value = ty.bytes().into();
+            operand.value = if ty.is_scalable() { home.bytes.into() } else { ty.bytes().into() };
         }
         operands.push(operand);
     }

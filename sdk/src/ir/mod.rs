@@ -35,7 +35,7 @@ pub use module::{
 };
 pub use notes::{Note, Subject};
 pub use opcode::{Opcode, View, operands};
-pub use signature::{Aggregate, Field, Param, ParamFlags, Signature};
+pub use signature::{Aggregate, Field, Interface, Param, ParamFlags, Signature};
 pub use types::Type;
 pub use verify::{VerifyError, verify_function, verify_module};
 

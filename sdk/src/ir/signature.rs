@@ -18,13 +18,46 @@ pub struct Signature {
     pub results: RVec<Param>,
     /// For a variadic function, how many of `params` come before the `...`.
     pub fixed: ROption<u32>,
+    pub interface: Interface,
+}
+
+flag_set! {
+    /// The processor state that a function expects, as Arm's SME defines it.
+    Interface: u8 {
+        /// It is entered and left in streaming mode.
+        STREAMING = 0, "streaming";
+        /// It runs in the mode of its caller.
+        STREAMING_COMPATIBLE = 1, "streaming_compatible";
+        /// It uses its caller's ZA.
+        SHARES_ZA = 2, "shares_za";
+        /// Of a definition only: its body runs in streaming mode.
+        LOCALLY_STREAMING = 3, "locally_streaming";
+        /// Of a definition only: its body has a ZA of its own.
+        NEW_ZA = 4, "new_za";
+    }
+}
+
+impl Interface {
+    /// Only the flag that says in which mode the function is entered, if it has one.
+    pub fn mode(self) -> Interface {
+        self & (Self::STREAMING | Self::STREAMING_COMPATIBLE)
+    }
+
+    /// The same for its body.
+    pub fn body_mode(self) -> Interface {
+        if self.contains(Self::LOCALLY_STREAMING) { Self::STREAMING } else { self.mode() }
+    }
+
+    pub fn has_za(self) -> bool {
+        self.intersects(Self::SHARES_ZA | Self::NEW_ZA)
+    }
 }
 
 impl Signature {
     /// A signature of scalars that need no extension.
     pub fn new(params: &[Type], results: &[Type]) -> Signature {
         let plain = |types: &[Type]| types.iter().copied().map(Param::new).collect();
-        Signature { params: plain(params), results: plain(results), fixed: ROption::RNone }
+        Signature { params: plain(params), results: plain(results), ..Signature::default() }
     }
 
     pub fn is_variadic(&self) -> bool {

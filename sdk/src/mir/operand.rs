@@ -258,7 +258,8 @@ impl Operand {
     }
 
     /// The same fixed operand as a member of a tuple: a run of operands that need consecutive
-    /// registers. A pass may fix a whole tuple to another such run.
+    /// registers. A pass may fix a whole tuple to another such run. A scalable one starts at a
+    /// multiple of its length; in an access to memory it may instead be spread evenly over half the bank.
     pub const fn in_tuple(self, position: u8) -> Self {
         Self { tie_or_modifier: position + 1, ..self }
     }

@@ -1,6 +1,8 @@
 //! The AAPCS64: `lower-abi`, and where the lowered arguments go.
 
-use passel_aarch64_opcodes::registers::{INTEGER_ARGUMENTS, RESULT_POINTER, VECTOR_ARGUMENTS};
+use passel_aarch64_opcodes::registers::{
+    INTEGER_ARGUMENTS, PREDICATE_ARGUMENTS, RESULT_POINTER, VECTOR_ARGUMENTS,
+};
 use passel_sdk::abi_stable::std_types::RSome;
 use passel_sdk::codegen::abi::{
     Assigner, Convention, Part, Passing, Place, extent, is_vector_class,
@@ -34,12 +36,20 @@ pub fn lower(cx: &mut Context, func: &mut Function) {
     variadic::lower_function(func, &Aapcs { left: [REGISTERS; 2], skipped: [0; 2] });
 }
 
+fn is_predicate(param: &Param) -> bool {
+    param.ty.is_scalable() && param.ty.is_mask()
+}
+
 /// Where each lowered parameter is. The assigner then tells how much stack they take.
 pub fn place_arguments(params: &[Param]) -> (SmallVec<[Place; 8]>, Assigner) {
     let mut assigner = Assigner::new(INTEGER_ARGUMENTS, VECTOR_ARGUMENTS, 8);
+    let mut predicates = PREDICATE_ARGUMENTS.iter().copied();
     let place = |param: &Param| match &param.aggregate {
         RSome(_) => assigner.stack(param),
         _ if param.flags.contains(ParamFlags::RESULT) => Place::Reg(RESULT_POINTER),
+        _ if is_predicate(param) => {
+            predicates.next().map_or_else(|| assigner.stack(param), Place::Reg)
+        }
         _ if is_vector_class(param.ty) => assigner.vector(param),
         _ => assigner.integer(param),
     };
@@ -58,6 +68,7 @@ fn classify(param: &Param) -> Passing {
     let size = extent(param).0;
     match &param.aggregate {
         RSome(aggregate) if let Some(parts) = homogeneous_parts(aggregate) => Passing::Parts(parts),
+        _ if param.ty.is_scalable() => Passing::Direct,
         _ if size > 16 => Passing::Reference,
         _ if param.aggregate.is_none()
             && param.ty != Type::I128
@@ -81,7 +92,7 @@ fn demand(param: &Param, passing: &Passing) -> (usize, usize) {
         Passing::Parts(parts) => {
             (parts.first().is_some_and(|part| is_vector_class(part.ty)).into(), parts.len())
         }
-        Passing::Direct => (is_vector_class(param.ty).into(), 1),
+        Passing::Direct => (is_vector_class(param.ty).into(), usize::from(!is_predicate(param))),
         _ => (0, 1),
     }
 }

@@ -10,7 +10,7 @@ use passel_sdk::target::{
     VaListKind, VectorFacts,
 };
 
-use crate::features::{DOT_PRODUCT, LSE, LSE128, MOPS, Machine, SVE};
+use crate::features::{DOT_PRODUCT, LSE, LSE128, MOPS, Machine, SME, SME2, STREAMING, SVE};
 use crate::select::{CONSTRAINTS, is_offset};
 use crate::support::support;
 
@@ -20,6 +20,7 @@ const SYSTEM: System = System::gnu(ARCH);
 pub fn configure(options: &TargetOptions) -> Result<Target, String> {
     let triple = SYSTEM.triple(options)?;
     let (machine, architecture) = Machine::from_options(options)?;
+    let has_simd = !machine.has(STREAMING);
     let description = TargetDescription {
         identity: leak(Identity {
             triple: triple.into(),
@@ -35,15 +36,15 @@ pub fn configure(options: &TargetOptions) -> Result<Target, String> {
             register_count: 28,
             branch_mispredict: Cost::cycles(machine.core().mispredict),
             fast_unaligned_access: true,
-            widest_copy_bytes: 16,
+            widest_copy_bytes: if has_simd { 16 } else { 8 },
             max_inline_copies: if options.optimize_size { 4 } else { 16 },
             aligns_register_pairs: true,
         }),
         vectors: leak(VectorFacts {
-            min_bits: 64,
-            max_bits: 128,
+            min_bits: if has_simd { 64 } else { 0 },
+            max_bits: if has_simd { 128 } else { 0 },
             preferred_bits: 128,
-            scalable: machine.has(SVE),
+            scalable: machine.has(SVE) && has_simd,
             register_count: 32,
             predicate_register_count: if machine.has(SVE) { 8 } else { 0 },
             has_extending_loads: false,
@@ -78,12 +79,23 @@ fn c_abi(options: &TargetOptions, machine: Machine) -> CAbi {
         ("__ARM_FEATURE_UNALIGNED", "1"),
         ("__FP_FAST_FMA", "1"),
         ("__FP_FAST_FMAF", "1"),
+        ("__arm_streaming", "[[__arm__::__streaming__]]"),
+        ("__arm_streaming_compatible", "[[__arm__::__streaming_compatible__]]"),
+        ("__arm_locally_streaming", "[[__arm__::__locally_streaming__]]"),
+        ("__arm_new(...)", "[[__arm__::__new__(__VA_ARGS__)]]"),
+        ("__arm_in(...)", "[[__arm__::__in__(__VA_ARGS__)]]"),
+        ("__arm_out(...)", "[[__arm__::__out__(__VA_ARGS__)]]"),
+        ("__arm_inout(...)", "[[__arm__::__inout__(__VA_ARGS__)]]"),
+        ("__arm_preserves(...)", "[[__arm__::__preserves__(__VA_ARGS__)]]"),
     ];
     let optional = [
         (LSE, "__ARM_FEATURE_ATOMICS"),
         (MOPS, "__ARM_FEATURE_MOPS"),
         (DOT_PRODUCT, "__ARM_FEATURE_DOTPROD"),
         (SVE, "__PASSEL_SVE__"),
+        (SME, "__ARM_FEATURE_SME"),
+        (SME, "__ARM_FEATURE_LOCALLY_STREAMING"),
+        (SME2, "__ARM_FEATURE_SME2"),
     ];
     macros.extend(
         optional.into_iter().filter(|entry| machine.has(entry.0)).map(|entry| (entry.1, "1")),

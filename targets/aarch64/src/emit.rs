@@ -5,7 +5,7 @@ use std::fmt::Write;
 use passel_aarch64_opcodes::immediates::{self, Adjustment};
 use passel_aarch64_opcodes::registers::{SCRATCH, SP};
 use passel_aarch64_opcodes::*;
-use passel_sdk::codegen::data::write_header;
+use passel_sdk::codegen::data::{Name, write_header};
 use passel_sdk::codegen::emit::{Syntax, Writer, write_function};
 use passel_sdk::ir;
 use passel_sdk::mir::generic::{AssemblyOp, MarkerOp, Move};
@@ -31,8 +31,12 @@ pub fn function(cx: &mut Context, func: &ir::Function, out: &mut String) -> Writ
                 .identity()
                 .features
                 .iter()
+                .filter(|&name| name != "lse128")
                 .map(|name| format!("\t.arch_extension {name}\n")),
         );
+    }
+    if crate::modes::is_variant(&func.signature) {
+        writeln!(out, "\t.variant_pcs {}", Name::of(&cx.declarations()[func.symbol]))?;
     }
     write_function(cx, func, &ArmSyntax, out)
 }
@@ -150,7 +154,8 @@ impl Syntax for ArmSyntax {
             }
             (_, Source::Immediate(immediate)) => w.sum(immediate.anchor, immediate.value)?,
             (None, Source::Reg(reg)) if is_inline && reg.bank() == Bank::VECTOR => {
-                write!(w.out, "v{}", reg.number())?
+                let is_scalable = operands[position].value == SCALABLE.into();
+                write!(w.out, "{}{}", if is_scalable { 'z' } else { 'v' }, reg.number())?
             }
             (Some('a'), Source::Reg(reg)) => write_address(w, Address::based(reg, 0), 0)?,
             (None | Some('R'), Source::Reg(reg)) => write_scalar(w, reg, width),
@@ -160,6 +165,8 @@ impl Syntax for ArmSyntax {
                 ('w' | 's', _) => write_scalar(w, reg, 4),
                 ('x' | 'd', _) => write_scalar(w, reg, 8),
                 ('q', _) => write_scalar(w, reg, 16),
+                ('Z', _) => write_scalar(w, reg, SCALABLE),
+                ('K', _) if is_inline => write!(w.out, "pn{}", reg.number())?,
                 ('H', _) if is_inline && reg.bank() == Bank::INTEGER => {
                     write!(w.out, "x{}", reg.number() + 1)?
                 }

@@ -13,6 +13,11 @@ pub const LSE128: u64 = 1 << 4 | LSE;
 /// Instructions that copy and set memory.
 pub const MOPS: u64 = 1 << 5;
 
+pub const SME: u64 = 1 << 6 | SVE2;
+pub const SME2: u64 = 1 << 7 | SME;
+/// The code may run in streaming mode, which has no Advanced SIMD.
+pub const STREAMING: u64 = 1 << 8;
+
 /// The extensions that change the code. Each needs the bits that it includes.
 const EXTENSIONS: &[(&str, u64)] = &[
     ("lse", LSE),
@@ -21,6 +26,8 @@ const EXTENSIONS: &[(&str, u64)] = &[
     ("sve2", SVE2),
     ("lse128", LSE128),
     ("mops", MOPS),
+    ("sme", SME),
+    ("sme2", SME2),
 ];
 
 /// Extensions that only inline assembly can use, and so only the assembler hears of.
@@ -135,7 +142,11 @@ impl Machine {
         let is_harmless = |flag: &str| {
             matches!(
                 flag,
-                "little-endian" | "cmodel=small" | "no-strict-align" | "tls-dialect=desc"
+                "little-endian"
+                    | "cmodel=small"
+                    | "no-strict-align"
+                    | "tls-dialect=desc"
+                    | "streaming-compatible"
             ) || flag.ends_with("outline-atomics")
                 || flag.ends_with("omit-leaf-frame-pointer")
         };
@@ -188,6 +199,9 @@ impl Machine {
                 "nolse128" => String::new(),
                 _ => format!("+{extension}"),
             };
+        }
+        if options.flags.iter().any(|flag| flag == "streaming-compatible") {
+            features |= STREAMING;
         }
         let core = named(if options.mtune.is_empty() { cpu } else { &options.mtune })?;
         Ok((Self { features, core }, assembled))

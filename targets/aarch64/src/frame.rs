@@ -22,9 +22,11 @@ use passel_sdk::plugin::{Context, Error};
 use crate::select::is_offset;
 
 pub fn run(cx: &mut Context, func: &mut ir::Function) -> Result<(), Error> {
-    let location = func.location;
+    let (location, signature) = (func.location, func.signature.clone());
     let func = func.machine_mut();
-    let layout = Layout::new(func)?;
+    let saves = crate::modes::expand(func, &signature)?;
+    let mut layout = Layout::new(func)?;
+    layout.saved = (layout.saved | saves.added) - saves.removed;
     let has_frame_pointer = func.needs_frame_pointer();
     // Only inline assembly writes either of these.
     let written = func.insts().fold(RegSet::EMPTY, |all, inst| all | func.written(inst));
@@ -32,7 +34,10 @@ pub fn run(cx: &mut Context, func: &mut ir::Function) -> Result<(), Error> {
         true => &[FP, LR][..],
         false => &[LR][..usize::from(layout.has_calls || written.contains(LR))],
     };
-    let may_shrink = cx.option(SHRINK_WRAP) && !written.contains(FP) && !written.contains(LR);
+    let may_shrink = cx.option(SHRINK_WRAP)
+        && signature.interface == ir::Interface::NONE
+        && !written.contains(FP)
+        && !written.contains(LR);
     let shape = Shape {
         saved: record.iter().copied().chain(layout.saved.iter()).collect(),
         has_frame_pointer,

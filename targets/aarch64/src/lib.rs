@@ -5,6 +5,7 @@ mod describe;
 mod emit;
 mod features;
 mod frame;
+mod modes;
 mod peephole;
 mod select;
 mod support;

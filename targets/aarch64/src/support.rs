@@ -3,7 +3,7 @@
 use passel_sdk::codegen::support::Support::{self, Expanded, Selected};
 use passel_sdk::ir::{Opcode as O, Type};
 
-use crate::features::{MOPS, Machine, SVE, SVE2};
+use crate::features::{MOPS, Machine, STREAMING, SVE, SVE2};
 
 pub fn support(machine: Machine, opcode: O, ty: Type, second: Type) -> Support {
     let core = machine.core();
@@ -23,7 +23,7 @@ pub fn support(machine: Machine, opcode: O, ty: Type, second: Type) -> Support {
         () if ty.is_scalable() || second.is_scalable() => {
             (scalable(machine, opcode, ty, second).when(machine.has(SVE)), core.vector_pipes)
         }
-        () => (fixed(opcode, ty, second), core.vector_pipes),
+        () => (fixed(opcode, ty, second).when(!machine.has(STREAMING)), core.vector_pipes),
     };
     found.map(|cost| cost * 4 / pipes)
 }
@@ -33,6 +33,7 @@ fn scalar(machine: Machine, opcode: O, ty: Type, second: Type) -> Support {
     let is_hardware = |ty: Type| matches!(ty, Type::F32 | Type::F64);
     match opcode {
         _ if ty == Type::I128 => scalar(machine, opcode, Type::I64, Type::I64).expanded(3, 0),
+        O::COPYSIGN | O::POPCOUNT if machine.has(STREAMING) => Expanded(12),
         O::LOAD | O::SPECULATIVE_LOAD | O::STORE | O::BITCAST => Selected(2),
         O::SELECT | O::FNEG | O::FABS | O::COPYSIGN => Selected(2),
         O::FADD | O::FSUB | O::FMUL | O::FMA | O::FCMP | O::FMIN | O::FMAX => {
@@ -140,6 +141,7 @@ fn scalable(machine: Machine, opcode: O, ty: Type, second: Type) -> Support {
         O::MASK_ALL | O::MASK_FIRST => Selected(2),
         O::INDEX_UPDATE => Expanded(2),
         O::SEXT | O::ZEXT if second.is_mask() => Selected(1),
+        O::LOAD | O::STORE if ty.is_mask() && lanes == 16 => Selected(2),
         _ if ty.is_mask() => Expanded(3).when(!matches!(
             opcode,
             O::MASK_BITS | O::MASK_FROM_BITS | O::CONCAT | O::EXTRACT_PART

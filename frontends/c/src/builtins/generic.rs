@@ -12,6 +12,8 @@ use passel_sdk::ir::{Flags, FloatCC, Opcode};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Generic {
+    /// How many times 16 bytes a scalable vector has.
+    Vscale,
     VaStart,
     VaArg,
     VaEnd,
@@ -51,6 +53,7 @@ pub fn find(name: &str) -> Option<Generic> {
     use Generic::*;
     Some(match name {
         "va_start" | "c23_va_start" => VaStart,
+        "vscale" => Vscale,
         "va_arg" => VaArg,
         "va_end" => VaEnd,
         "va_copy" => VaCopy,
@@ -119,6 +122,11 @@ impl Parser<'_> {
             Generic::VaStart | Generic::VaArg | Generic::VaEnd | Generic::VaCopy => {
                 return self.parenthesized(|this| this.variadic_builtin(builtin, loc));
             }
+            Generic::Vscale => {
+                let (operation, size_t) =
+                    (Intrinsic::Lanes(Opcode::VSCALE, 0), self.unit.types.size_t);
+                return self.parenthesized(|this| Ok(this.intrinsic(operation, &[], size_t, loc)));
+            }
             Generic::Offsetof => return self.parenthesized(|this| this.offsetof(loc)),
             Generic::TypesCompatible | Generic::ChooseExpr | Generic::ConvertVector => {
                 return self.parenthesized(|this| this.typed_builtin(builtin, loc));
@@ -167,8 +175,8 @@ impl Parser<'_> {
             Generic::VaArg => {
                 let ty = self.then(Self::type_name)?.unqualified();
                 self.require_complete(ty, loc)?;
-                if self.unit.types.is_array(ty) {
-                    return self.error(loc, "an argument cannot be an array");
+                if self.unit.types.is_array(ty) || self.unit.types.is_scalable(ty) {
+                    return self.error(loc, format!("'va_arg' cannot give {}", self.describe(ty)));
                 }
                 let promoted = self.unit.types.argument_promoted(ty);
                 let argument = self.intrinsic(Intrinsic::VaArg, &[list], promoted, loc);

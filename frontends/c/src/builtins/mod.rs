@@ -135,6 +135,7 @@ impl<'a> Parser<'a> {
             parameters,
             is_variadic: false,
             has_prototype: true,
+            interface: Default::default(),
         };
         self.assumed_function(
             &builtin.name,
@@ -231,6 +232,7 @@ impl<'a> Parser<'a> {
                 .collect(),
             is_variadic: function.prototype.ends_with('.'),
             has_prototype: true,
+            interface: Default::default(),
         }
     }
 

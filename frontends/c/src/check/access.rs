@@ -46,8 +46,11 @@ impl Parser<'_> {
     pub fn subscript(&mut self, base: ExprId, index: ExprId, loc: Loc) -> Result<ExprId> {
         let types = &mut self.unit.types;
         let (base_ty, index_ty) = (self.unit.exprs[base].ty, self.unit.exprs[index].ty);
-        if let (TypeKind::Vector(lane, _), true) = (types.kind(base_ty), types.is_integer(index_ty))
-        {
+        let lane = match types.kind(base_ty) {
+            TypeKind::Vector(lane, _) => Some(lane),
+            _ => types.tuple(base_ty).map(|(member, _)| member),
+        };
+        if let Some(lane) = lane.filter(|_| types.is_integer(index_ty)) {
             let (ty, ptrdiff_t) = (types.qualified(lane, base_ty.qualifiers()), types.ptrdiff_t);
             let index = self.convert(index, ptrdiff_t);
             return Ok(self.add(ExprKind::Lane(base, index), ty, loc));

@@ -22,7 +22,8 @@ impl<'a> Parser<'a> {
             return self
                 .error(loc, format!("{} is not a function", self.describe(self.ty(callee))));
         };
-        let Signature { result, is_variadic, has_prototype, ref parameters } = types.signatures[id];
+        let Signature { result, is_variadic, has_prototype, ref parameters, .. } =
+            types.signatures[id];
         let fixed = parameters.len();
         if arguments.len() < fixed || arguments.len() > fixed && has_prototype && !is_variadic {
             let at_least = if is_variadic { "at least " } else { "" };
@@ -127,6 +128,7 @@ impl<'a> Parser<'a> {
                 parameters: Vec::new(),
                 is_variadic: false,
                 has_prototype: false,
+                interface: Default::default(),
             };
             let signature = self.library_signature(text).unwrap_or(unknown);
             self.assumed_function(text, signature, ir::Attributes::NONE, loc);

@@ -241,6 +241,7 @@ impl Parser<'_> {
             parameters: vec![part; 4],
             is_variadic: false,
             has_prototype: true,
+            interface: Default::default(),
         };
         let function = self.assumed_function(
             if operator == Kind::Star { multiply } else { divide },

@@ -122,7 +122,7 @@ impl Parser<'_> {
         let (types, from, loc) = (&self.unit.types, self.ty(value), self.loc(value));
         let kind = match (types.kind(from), types.kind(to)) {
             (_, TypeKind::Void) => ExprKind::Convert(value),
-            (TypeKind::Record(_), _) => return value,
+            (TypeKind::Record(_) | TypeKind::Scalable(..), _) => return value,
             (TypeKind::Complex(_), _) | (_, TypeKind::Complex(_)) => {
                 return self.convert_complex(value, to);
             }
@@ -180,7 +180,7 @@ impl Parser<'_> {
             (TypeKind::Vector(..), TypeKind::Vector(..)) if types.size(from) == types.size(to) => {
                 None
             }
-            (TypeKind::Record(a), TypeKind::Record(b)) if a == b => None,
+            (a @ (TypeKind::Record(_) | TypeKind::Scalable(..)), b) if a == b => None,
             _ => {
                 return self.error(
                     self.loc(value),
@@ -236,7 +236,8 @@ impl Parser<'_> {
             || types.is_arithmetic(from) && types.is_arithmetic(to) && types.is_complete(to)
             || is_address(from) && is_address(to)
             || is_bits(from) && is_bits(to) && types.size(from) == types.size(to)
-            || types.record(to).is_some() && types.plain(from) == types.plain(to)
+            || (types.record(to).is_some() || types.is_scalable(to))
+                && types.plain(from) == types.plain(to)
         {
             let converted = self.convert(value, to);
             self.unit.exprs[converted].loc = loc;

@@ -247,6 +247,8 @@ impl Parser<'_> {
     pub fn require_sized(&mut self, ty: Type, loc: Loc) -> Result<()> {
         if self.unit.types.is_void(ty) || self.unit.types.is_function(ty) {
             Ok(())
+        } else if self.unit.types.is_scalable(ty) {
+            self.error(loc, format!("{} has no fixed size", self.describe(ty)))
         } else {
             self.require_complete(ty, loc)
         }

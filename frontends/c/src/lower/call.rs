@@ -17,11 +17,19 @@ impl Lowering<'_, '_> {
         let (unit, types) = (self.unit, self.types);
         let arguments = arguments.of(&unit.expr_lists);
         let target = self.value(callee);
-        let mut values: SmallVec<[Value; 8]> = destination.into_iter().collect();
+        let mut values: SmallVec<[Value; 8]> = destination
+            .filter(|_| types.is_returned_in_memory(self.ty(expr)))
+            .into_iter()
+            .collect();
         for (index, &argument) in arguments.iter().enumerate() {
             let may_change =
                 arguments[index + 1..].iter().take(16).any(|&later| unit.exprs[later].has_effects);
-            values.push(self.argument(argument, may_change));
+            if self.is_tuple(self.ty(argument)) {
+                let tuple = self.place(argument);
+                values.extend(self.load_tuple(tuple));
+            } else {
+                values.push(self.argument(argument, may_change));
+            }
         }
 
         let declared = types
@@ -43,7 +51,7 @@ impl Lowering<'_, '_> {
             None => types.abi.unprototyped_may_be_variadic.then_some(arguments.len()),
         };
         let parameters = arguments.iter().map(|&argument| self.ty(argument));
-        let signature = types.lower_signature(declared.result, parameters, fixed);
+        let signature = types.lower_signature(declared, parameters, fixed);
 
         let attributes = self
             .b
@@ -59,6 +67,9 @@ impl Lowering<'_, '_> {
             .when(returns && !types.is_void(declared.result));
         self.at(unit.exprs[expr].loc);
         let call = self.b.flagged(flags).call(target, signature, &values);
+        if let Some(address) = destination.filter(|_| self.is_tuple(declared.result)) {
+            self.store_tuple(self.object(address, declared.result), self.b.results(call));
+        }
         let result = self.b.results(call).next();
         let result =
             result.map_or(Value::NONE, |result| self.without_stray_bits(result, declared.result));

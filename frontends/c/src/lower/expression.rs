@@ -150,6 +150,7 @@ impl Lowering<'_, '_> {
             }
             ExprKind::Lane(vector, lane)
                 if self.unit.constant(lane).is_some()
+                    && !self.is_tuple(self.ty(vector))
                     && !data.ty.has(VOLATILE)
                     && !self.is_through_pointer(vector)
                     && !self.types.has_wide_lanes(self.ty(vector)) =>

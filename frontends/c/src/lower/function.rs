@@ -6,7 +6,7 @@ use crate::ast::{Body, CleanupId, ExprId, GlobalId, LocalId, Unit};
 use crate::diagnostics::Warning;
 use crate::source::Loc;
 use crate::types::{CONST, Type, Types};
-use passel_sdk::ir::{self, Block, Builder, Function, Note, Subject, Symbol, Value};
+use passel_sdk::ir::{self, Block, Builder, Function, Interface, Note, Subject, Symbol, Value};
 
 pub struct Lowering<'a, 'f> {
     pub module: &'f mut ModuleLowering<'a>,
@@ -42,12 +42,22 @@ pub fn lower(module: &mut ModuleLowering, id: GlobalId, symbol: Symbol, body: &B
     let fixed = declared.is_variadic.then_some(body.parameters.len());
     let mut function = Function::new(
         symbol,
-        types.lower_signature(declared.result, parameters, fixed),
+        types.lower_signature(declared, parameters, fixed),
         types.ir(Type::VOID_POINTER),
     );
     function.location = module.location(global.loc);
-    if let Some(target) = global.attributes.target {
-        function.set_note(Subject::FUNCTION, Note::TARGET, unit.strings[target].as_str());
+    function.signature.interface |= global.attributes.body_interface;
+    let interface = function.signature.interface;
+    if interface.contains(Interface::NEW_ZA | Interface::SHARES_ZA) {
+        module
+            .diagnostics
+            .error(global.loc, "a function cannot both share ZA and have a new one".into());
+    }
+    let asked = global.attributes.target.map(|target| unit.strings[target].as_str());
+    let implied = (interface.body_mode() != Interface::NONE).then_some("streaming-compatible");
+    let options: Vec<&str> = asked.into_iter().chain(implied).collect();
+    if !options.is_empty() {
+        function.set_note(Subject::FUNCTION, Note::TARGET, &options.join(","));
     }
     let entry = function.entry();
     let mut arguments = function.params(entry).to_vec().into_iter();
@@ -60,13 +70,23 @@ pub fn lower(module: &mut ModuleLowering, id: GlobalId, symbol: Symbol, body: &B
         bound: Vec::new(),
         cleanup: CleanupId::NONE,
         result: declared.result,
-        result_address: if types.is_aggregate(declared.result) { arguments.next() } else { None },
+        result_address: if types.is_returned_in_memory(declared.result) {
+            arguments.next()
+        } else {
+            None
+        },
         dispatch: None,
         constant_parameters: Vec::new(),
     };
     lowering.at(global.loc);
-    for (&local, argument) in body.parameters.iter().zip(arguments) {
+    for &local in &body.parameters {
         let ty = unit.locals[local].ty;
+        if lowering.is_tuple(ty) {
+            let place = lowering.local_place(local);
+            lowering.store_tuple(place, arguments.by_ref());
+            continue;
+        }
+        let argument = arguments.next().expect("the signature has each parameter");
         if types.is_aggregate(types.as_passed(ty)) {
             lowering.module.locals[local] = argument;
         } else {

@@ -15,6 +15,7 @@ mod function;
 mod intrinsic;
 mod limbs;
 mod place;
+mod scalable;
 mod signature;
 mod statement;
 mod wide_lanes;

@@ -246,7 +246,10 @@ impl Lowering<'_, '_> {
     }
 
     pub fn copy(&mut self, destination: Place, source: Place, size: u64) {
-        if size > 0 {
+        if self.is_tuple(destination.ty) {
+            let values = self.load_tuple(source);
+            self.store_tuple(destination, values.into_iter());
+        } else if size > 0 {
             let (size, volatile) =
                 (self.b.offset(size as i64), destination.access.volatile || source.access.volatile);
             let access = Access {

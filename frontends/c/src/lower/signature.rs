@@ -7,21 +7,33 @@ impl Types {
     /// `fixed` is the number of named parameters of a variadic function.
     pub(super) fn lower_signature(
         &self,
-        result: Type,
+        declared: &crate::types::Signature,
         parameters: impl Iterator<Item = Type>,
         fixed: Option<usize>,
     ) -> Signature {
-        let mut signature = Signature::default();
-        if self.is_aggregate(result) {
+        let (result, interface) = (declared.result, declared.interface);
+        let mut signature = Signature { interface, ..Signature::default() };
+        // A tuple travels as its members.
+        let lower = |ty| {
+            let (member, count) = self.tuple(ty).unwrap_or((ty, 1));
+            std::iter::repeat_n(self.lower_parameter(member), count as usize)
+        };
+        if self.is_returned_in_memory(result) {
             let param = self.lower_parameter(result);
             let flags = param.flags | ParamFlags::RESULT;
             signature.params.push(Param { flags, ..param });
         } else if !self.is_void(result) {
-            signature.results.push(self.lower_parameter(result));
+            signature.results.extend(lower(result));
         }
-        signature.fixed = fixed.map(|fixed| (fixed + signature.params.len()) as u32).into();
-        signature.params.extend(parameters.map(|ty| self.lower_parameter(self.as_passed(ty))));
+        let mut parameters = parameters.map(|ty| self.as_passed(ty));
+        signature.params.extend(parameters.by_ref().take(fixed.unwrap_or(0)).flat_map(lower));
+        signature.fixed = fixed.map(|_| signature.params.len() as u32).into();
+        signature.params.extend(parameters.flat_map(lower));
         signature
+    }
+
+    pub(super) fn is_returned_in_memory(&self, ty: Type) -> bool {
+        self.is_aggregate(ty) && !self.is_scalable(ty)
     }
 
     /// A transparent union is passed as its first member.

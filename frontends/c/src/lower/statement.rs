@@ -235,19 +235,23 @@ impl Lowering<'_, '_> {
     }
 
     fn return_statement(&mut self, value: ExprId) {
-        let mut result = Value::NONE;
+        let mut results = Vec::new();
         match (value.get(), self.result_address) {
+            (Some(value), _) if self.is_tuple(self.result) => {
+                let tuple = self.place(value);
+                results = self.load_tuple(tuple);
+            }
             (Some(value), Some(address)) => self.value_into(
                 value,
                 Self::untagged(self.object(address, self.types.plain(self.result))),
             ),
-            (Some(value), None) => result = self.value(value),
+            (Some(value), None) => results.extend(self.value(value).get()),
             (None, _) => {}
         }
         self.run_cleanups(CleanupId::NONE);
-        match result.get() {
-            Some(result) => drop(self.b.ret(&[result])),
-            None => self.return_nothing(false),
+        match results[..] {
+            [] => self.return_nothing(false),
+            _ => drop(self.b.ret(&results)),
         }
         self.start_dead_block();
     }

@@ -1,4 +1,4 @@
-//! The syntax of attributes, and the two that change a type: `mode` and `vector_size`.
+//! The syntax of attributes, and those that change a type.
 
 use super::Parser;
 use crate::ast::StringId;
@@ -50,13 +50,13 @@ impl Parser<'_> {
         loop {
             if matches!(self.token.kind, Kind::Identifier | Kind::Keyword(_)) {
                 let mut name = self.advance();
-                let mut is_ours = true;
+                let mut space = "gnu";
                 if !is_gnu && self.eat(Kind::Colon) {
                     self.expect(Kind::Colon)?;
-                    is_ours = attributes::undecorated(self.text(name.name)) == "gnu";
+                    space = attributes::undecorated(self.text(name.name));
                     name = self.advance();
                 }
-                self.attribute(name, is_ours, into)?;
+                self.attribute(name, space, into)?;
             }
             if !self.eat(Kind::Comma) {
                 break;
@@ -66,11 +66,16 @@ impl Parser<'_> {
         self.expect(close).map(drop)
     }
 
-    fn attribute(&mut self, name: Token, is_ours: bool, into: &mut Attributes) -> Result<()> {
+    fn attribute(&mut self, name: Token, space: &str, into: &mut Attributes) -> Result<()> {
         let text =
             if name.kind == Kind::Keyword(Keyword::Const) { "const" } else { self.text(name.name) };
         let has_operands = self.at(Kind::LeftParen) && self.peek(1).kind != Kind::RightParen;
-        match attributes::find(text).filter(|_| is_ours) {
+        let found = match space {
+            "gnu" => attributes::find(text),
+            "arm" => attributes::find_in_arm(text),
+            _ => None,
+        };
+        match found {
             // With operands, `malloc` only names the deallocator.
             Some(Attribute::Symbol(ir::Attributes::MALLOC)) if has_operands => {}
             Some(Attribute::Symbol(flags)) => into.symbol |= flags,
@@ -132,6 +137,24 @@ impl Parser<'_> {
                 let size = self.parenthesized(Self::constant_expression)?;
                 into.vector_size = Some((size.try_into().unwrap_or(0), name.loc));
             }
+            Some(Attribute::Scalable) => {
+                let count = self.parenthesized(Self::constant_expression)?;
+                into.scalable = Some((count.try_into().unwrap_or(0), name.loc));
+            }
+            Some(Attribute::Interface(flag)) => {
+                if flag.has_za() {
+                    let state = self.parenthesized(Self::comma_separated_strings)?;
+                    if self.unit.strings[state].as_str() != "za" {
+                        self.report(name.loc, "the only supported state is \"za\"");
+                    }
+                }
+                match flag {
+                    ir::Interface::LOCALLY_STREAMING | ir::Interface::NEW_ZA => {
+                        into.body_interface |= flag
+                    }
+                    _ => into.interface |= flag,
+                }
+            }
             Some(Attribute::Advisory) => {}
             Some(Attribute::Unsupported) => {
                 self.report(name.loc, format!("the attribute '{text}' is not supported"))
@@ -185,7 +208,7 @@ impl Parser<'_> {
         }
     }
 
-    /// Applies and removes `mode` and `vector_size`.
+    /// Applies and removes `mode`, `scalable` and `vector_size`.
     #[inline]
     pub(super) fn reshaped(&mut self, mut ty: Type, attributes: &mut Attributes) -> Result<Type> {
         if let Some((mode, loc)) = attributes.mode.take() {
@@ -197,6 +220,15 @@ impl Parser<'_> {
                 );
             };
             ty = self.unit.types.qualified(changed, ty.qualifiers());
+        }
+        if let Some((count, loc)) = attributes.scalable.take() {
+            let (types, element) = (&mut self.unit.types, ty.unqualified());
+            let element = types.plain(element);
+            if element.precedence() > Type::DOUBLE.precedence() || !(1..=4).contains(&count) {
+                return self.error(loc, "'scalable' makes from 1 to 4 vectors of a standard type");
+            }
+            types.intern(TypeKind::Scalable(element, 1));
+            ty = types.intern(TypeKind::Scalable(element, count));
         }
         match attributes.vector_size.take() {
             Some((size, loc)) => self.vectorized(ty, size.into(), loc),

@@ -12,6 +12,7 @@ use crate::names::Name;
 use crate::source::Loc;
 use crate::token::{Keyword, Kind, Token};
 use crate::types::{ATOMIC, Length, Qualifiers, Signature, Type, TypeKind};
+use passel_sdk::ir::Interface;
 use smallvec::SmallVec;
 
 pub struct Declarator {
@@ -34,6 +35,7 @@ pub struct Parameters {
     pub identifiers: Vec<Token>,
     is_variadic: bool,
     has_prototype: bool,
+    interface: Interface,
     pub scope: SavedScope,
     pub lengths: Vec<ExprId>,
 }
@@ -115,6 +117,12 @@ impl Parser<'_> {
 
     pub(super) fn trailing_attributes(&mut self, declarator: &mut Declarator) -> Result<()> {
         self.attributes(&mut declarator.attributes)?;
+        if declarator.attributes.interface != Interface::NONE {
+            return self.error(
+                declarator.loc,
+                "a streaming or ZA attribute must follow a function's parameters",
+            );
+        }
         declarator.ty = self.reshaped(declarator.ty, &mut declarator.attributes)?;
         Ok(())
     }
@@ -136,9 +144,12 @@ impl Parser<'_> {
             match self.token.kind {
                 _ if self.at_attribute() => self.attributes(&mut declarator.attributes)?,
                 Kind::LeftBracket => out.push(self.array_suffix()?),
-                Kind::LeftParen => out.push(Derivation::Function(
-                    self.parenthesized(|this| this.nested(Self::parameters))?,
-                )),
+                Kind::LeftParen => {
+                    let mut list = self.parenthesized(|this| this.nested(Self::parameters))?;
+                    self.attributes(&mut declarator.attributes)?;
+                    list.interface = std::mem::take(&mut declarator.attributes.interface);
+                    out.push(Derivation::Function(list));
+                }
                 _ => break,
             }
         }
@@ -185,7 +196,7 @@ impl Parser<'_> {
     }
 
     fn array_type(&mut self, element: Type, bound: Bound, loc: Loc) -> Result<Type> {
-        if !self.unit.types.is_complete(element) {
+        if !self.unit.types.is_complete(element) || self.unit.types.is_scalable(element) {
             return self.error(
                 loc,
                 format!(
@@ -232,6 +243,9 @@ impl Parser<'_> {
         if self.unit.types.is_array(result) || self.unit.types.is_function(result) {
             return self.error(loc, format!("a function cannot return {}", self.describe(result)));
         }
+        if list.interface.contains(Interface::STREAMING | Interface::STREAMING_COMPATIBLE) {
+            return self.error(loc, "a function cannot be both streaming and streaming-compatible");
+        }
         let parameters = list
             .locals
             .iter()
@@ -242,6 +256,7 @@ impl Parser<'_> {
             parameters,
             is_variadic: list.is_variadic,
             has_prototype: list.has_prototype,
+            interface: list.interface,
         };
         Ok(self.unit.types.function(signature))
     }

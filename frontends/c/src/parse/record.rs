@@ -164,7 +164,7 @@ impl Parser<'_> {
     ) -> Result<()> {
         let types = &self.unit.types;
         let is_flexible = |ty| matches!(types.kind(ty), TypeKind::Array(_, Length::Unknown));
-        if !types.is_complete(field.ty) && !is_flexible(field.ty) {
+        if !types.is_complete(field.ty) && !is_flexible(field.ty) || types.is_scalable(field.ty) {
             return self.error(
                 loc,
                 format!("a member cannot have the incomplete type {}", self.describe(field.ty)),

@@ -69,6 +69,9 @@ impl Types {
             TypeKind::Vector(element, lanes) => {
                 format!("vector({lanes}) {}", self.arithmetic_name(element))
             }
+            TypeKind::Scalable(element, count) => {
+                format!("scalable({count}) {}", self.arithmetic_name(element))
+            }
             TypeKind::Record(id) => tagged(
                 if self.records[id].is_union { "union" } else { "struct" },
                 self.records[id].tag,
@@ -103,7 +106,7 @@ impl Types {
                 }
                 return self.declare(
                     signature.result,
-                    format!("{bracketed}({})", list.join(", ")),
+                    format!("{bracketed}({}){}", list.join(", "), signature.interface),
                     names,
                     depth,
                 );

@@ -37,6 +37,8 @@ impl Types {
             }
             TypeKind::Array(..) => 0,
             TypeKind::Vector(element, lanes) => self.size(element) * u64::from(lanes),
+            // There is room for the longest that SVE allows.
+            TypeKind::Scalable(_, count) => 256 * u64::from(count),
             TypeKind::Record(id) => self.records[id].size,
             TypeKind::BitInt(width, _) if self.is_limbed(ty) => {
                 width.div_ceil(8).next_multiple_of(self.abi.bit_int_chunk).into()
@@ -57,6 +59,7 @@ impl Types {
             TypeKind::BitInt(..) => (self.size(ty) as u32).min(self.abi.bit_int_chunk),
             TypeKind::Pointer(_) => self.abi.pointer.align,
             TypeKind::Vector(..) => self.size(ty).min(self.abi.max_vector_alignment.into()) as u32,
+            TypeKind::Scalable(..) => 16,
             TypeKind::Record(id) => self.records[id].align.max(1),
             TypeKind::Enum(id) => self.align(self.enums[id].underlying.unwrap_or(Type::UINT)),
         };

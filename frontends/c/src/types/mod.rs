@@ -108,6 +108,8 @@ pub enum TypeKind {
     Pointer(Type),
     Array(Type, Length),
     Vector(Type, u32),
+    /// So many scalable vectors of an element. Those of `_Bool` and of `void` are predicates.
+    Scalable(Type, u32),
     Function(SignatureId),
     Record(RecordId),
     Enum(EnumId),
@@ -138,6 +140,7 @@ pub struct Signature {
     pub parameters: Vec<Type>,
     pub is_variadic: bool,
     pub has_prototype: bool,
+    pub interface: ir::Interface,
 }
 
 #[derive(Default)]
@@ -247,6 +250,9 @@ impl Types {
                     ir::Type::I64.by(2 * lanes)
                 }
                 TypeKind::Vector(element, lanes) => self.ir(element).by(lanes),
+                TypeKind::Scalable(Type::BOOL | Type::VOID, 1) => ir::Type::I1.by_scalable(16),
+                // Only assembly looks at the lanes.
+                TypeKind::Scalable(_, 1) => ir::Type::I8.by_scalable(16),
                 TypeKind::BitInt(width, _) if width <= 8 * self.abi.bit_int_chunk => {
                     ir::Type::int(width.next_power_of_two().max(8))
                 }
@@ -484,14 +490,29 @@ impl Types {
         matches!(self.kind(ty), TypeKind::Vector(element, _) if self.bits(element) == 128)
     }
 
+    pub fn is_scalable(&self, ty: Type) -> bool {
+        matches!(self.kind(ty), TypeKind::Scalable(..))
+    }
+
+    /// The type and number of the members, if there are several scalable vectors.
+    pub fn tuple(&self, ty: Type) -> Option<(Type, u32)> {
+        let TypeKind::Scalable(element, count @ 2..) = self.kind(ty) else { return None };
+        Some((self.interned[&TypeKind::Scalable(element, 1)], count))
+    }
+
     pub fn is_function(&self, ty: Type) -> bool {
         matches!(self.kind(ty), TypeKind::Function(_))
     }
 
     /// Its values live in memory.
     pub fn is_aggregate(&self, ty: Type) -> bool {
-        matches!(self.kind(ty), TypeKind::Record(_) | TypeKind::Complex(_) | TypeKind::Array(..))
-            || self.is_limbed(ty)
+        matches!(
+            self.kind(ty),
+            TypeKind::Record(_)
+                | TypeKind::Complex(_)
+                | TypeKind::Array(..)
+                | TypeKind::Scalable(_, 2..)
+        ) || self.is_limbed(ty)
     }
 
     pub fn is_complete(&self, ty: Type) -> bool {

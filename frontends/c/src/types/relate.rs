@@ -58,6 +58,7 @@ impl Types {
             self.compatible_unqualified(a, b) || is_member_of(a, b) || is_member_of(b, a)
         };
         self.compatible_unqualified(a.result, b.result)
+            && a.interface == b.interface
             && match (a.has_prototype, b.has_prototype) {
                 (true, true) => {
                     a.is_variadic == b.is_variadic

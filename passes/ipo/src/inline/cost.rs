@@ -1,8 +1,8 @@
 //! Decides whether one call should be inlined.
 
 use passel_sdk::ir::{
-    Attributes, Declarations, Function, Inst, Note, Opcode, Subject, SymbolKind, Value, ValueDef,
-    View,
+    Attributes, Declarations, Function, Inst, Interface, Note, Opcode, Subject, SymbolKind, Value,
+    ValueDef, View,
 };
 
 /// A frame that grows by more than this could overflow a deep recursion's stack.
@@ -139,6 +139,19 @@ fn target_options(func: &Function) -> impl Iterator<Item = &str> {
     func.note(Subject::FUNCTION, Note::TARGET).into_iter().flat_map(|text| text.split(','))
 }
 
+/// Whether the callee's body means the same in the processor state of its caller's.
+fn can_share_state(caller: &Function, callee: &Function) -> bool {
+    let (outer, inner) = (caller.signature.interface, callee.signature.interface);
+    let sees_mode = |inst| match callee.view(inst) {
+        View::Call(call) => callee.call_signature(call.signature).interface != Interface::NONE,
+        _ => matches!(callee.opcode(inst), Opcode::ASM | Opcode::VSCALE),
+    };
+    let suits_mode = inner.body_mode() == outer.body_mode()
+        || inner.body_mode() == Interface::STREAMING_COMPATIBLE
+        || inner.body_mode() == Interface::NONE && !callee.all_insts().any(sees_mode);
+    suits_mode && !inner.contains(Interface::NEW_ZA) && (outer.has_za() || !inner.has_za())
+}
+
 pub fn judge(
     declarations: &Declarations,
     limits: &Limits,
@@ -157,6 +170,8 @@ pub fn judge(
         return Err(Rejection::Mismatch);
     } else if let Some(obstacle) = summary.obstacle {
         return Err(Rejection::Uses(obstacle));
+    } else if !can_share_state(caller, callee) {
+        return Err(Rejection::Uses("another streaming mode or ZA"));
     } else if data.has(Attributes::STRICT_FLOAT)
         && !declarations[caller.symbol].has(Attributes::STRICT_FLOAT)
         || !target_options(callee).all(has_option) && !data.has(Attributes::ALWAYS_INLINE)

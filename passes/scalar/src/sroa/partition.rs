@@ -66,10 +66,7 @@ pub fn uses(
                 _ => return None,
             };
             let start = u64::try_from(offset).ok()?;
-            if !func.access(inst).is_plain()
-                || start + bytes > size
-                || ty.is_some_and(Type::is_scalable)
-            {
+            if !func.access(inst).is_plain() || start + bytes > size {
                 return None;
             }
             found.push(SlotUse { inst, start, end: start + bytes, ty, writes });
@@ -80,7 +77,20 @@ pub fn uses(
     copies.sort_unstable();
     let copies_to_itself = copies.windows(2).any(|pair| pair[0] == pair[1]);
     found.sort_by_key(|each| (each.start, std::cmp::Reverse(each.end), each.inst));
-    (!copies_to_itself).then_some(found)
+    (!copies_to_itself && keeps_scalable_apart(&found)).then_some(found)
+}
+
+/// A scalable access is longer than it seems, so it may only share a slot with others of its type,
+/// as far apart as the longest register.
+fn keeps_scalable_apart(uses: &[SlotUse]) -> bool {
+    const LONGEST_REGISTER: u64 = 256;
+    let Some(ty) = uses.iter().find_map(|each| each.ty.filter(|ty| ty.is_scalable())) else {
+        return true;
+    };
+    ty.bits() <= 128
+        && uses
+            .iter()
+            .all(|each| each.ty == Some(ty) && each.start.is_multiple_of(LONGEST_REGISTER))
 }
 
 /// Adds the slot's variables and their accesses, turning its copies into loads and stores.

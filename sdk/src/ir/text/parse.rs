@@ -238,6 +238,9 @@ impl Tokens<'_> {
             self.expect('(')?;
             signature.results = self.list(')', Self::param)?.into();
         }
+        while let Some(flag) = self.eat_as(crate::ir::Interface::from_word) {
+            signature.interface |= flag;
+        }
         Ok(signature)
     }
 

@@ -169,7 +169,7 @@ impl Display for Signature {
             commas(f, &self.results)?;
             f.write_char(')')?;
         }
-        Ok(())
+        write!(f, "{}", self.interface)
     }
 }
 

@@ -11,6 +11,12 @@ pub const fn v(number: usize) -> Reg {
     Reg::physical(Bank::VECTOR, number)
 }
 
+pub const fn p(number: usize) -> Reg {
+    Reg::physical(Bank::PREDICATE, number)
+}
+
+/// Holds a predicate that counts lanes, for the one instruction that needs it there.
+pub const COUNTER: Reg = p(8);
 /// Points to where an aggregate result goes.
 pub const RESULT_POINTER: Reg = x(8);
 /// Holds no value, so that any instruction can build an address or an offset in it.
@@ -23,10 +29,12 @@ pub const SP: Reg = x(31);
 pub const INTEGER_ARGUMENTS: &[Reg] = &[x(0), x(1), x(2), x(3), x(4), x(5), x(6), x(7)];
 pub const VECTOR_ARGUMENTS: &[Reg] = &[v(0), v(1), v(2), v(3), v(4), v(5), v(6), v(7)];
 
+pub const PREDICATE_ARGUMENTS: &[Reg] = &[p(0), p(1), p(2), p(3)];
+
 /// Of these, a callee keeps only the low 8 bytes.
 pub const HALF_SAVED: RegSet = RegSet::from_mask(Bank::VECTOR, 0xff00);
 pub const CALLEE_SAVED: RegSet = RegSet::from_mask(Bank::INTEGER, 0x1ff8_0000).union(HALF_SAVED);
-/// Only the first eight predicate registers are used, since only they can govern an instruction.
+/// Only the first eight predicate registers can govern an instruction, so each function reserves the ninth.
 pub const CALLER_SAVED: RegSet = RegSet::from_mask(Bank::INTEGER, 0x6_ffff)
     .union(RegSet::from_mask(Bank::VECTOR, 0xffff_00ff))
-    .union(RegSet::from_mask(Bank::PREDICATE, 0xff));
+    .union(RegSet::from_mask(Bank::PREDICATE, 0x1ff));

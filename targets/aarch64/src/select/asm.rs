@@ -1,6 +1,6 @@
 //! The constraints and register names of AArch64 inline assembly.
 
-use passel_aarch64_opcodes::registers::{v, x};
+use passel_aarch64_opcodes::registers::{COUNTER, p, v, x};
 use passel_aarch64_opcodes::*;
 use passel_sdk::codegen::inline_asm::{AsmSelector, Constraint};
 use passel_sdk::codegen::select::Selector;
@@ -15,6 +15,12 @@ pub const CONSTRAINTS: &[(&str, Constraint)] = &[
     ("y", Constraint::Below(Bank::VECTOR, 8)),
     // Our own, for the lists of registers that `arm_neon.h` names.
     ("Uw", Constraint::Next(Bank::VECTOR)),
+    ("Upa", Constraint::Bank(Bank::PREDICATE)),
+    ("Upl", Constraint::Bank(Bank::PREDICATE)),
+    ("Uph", Constraint::Fixed(COUNTER)),
+    // The registers that can number a group of ZA's vectors, and a slice of a tile.
+    ("Uci", Constraint::Fixed(x(8))),
+    ("Ucj", Constraint::Fixed(x(12))),
     ("Q", Constraint::Memory),
     ("I", Constraint::Immediate),
     ("J", Constraint::Immediate),
@@ -32,14 +38,12 @@ impl<'a> AsmSelector<'a> for Arm<'a> {
     fn named_register(&self, name: &str) -> Option<Option<Reg>> {
         let (letter, number) = name.split_at_checked(1)?;
         let reg = match (letter, number.parse::<usize>()) {
-            _ if matches!(name, "sp" | "ffr") => return Some(None),
+            _ if matches!(name, "sp" | "ffr" | "za") => return Some(None),
             _ if name == "fp" => x(29),
             _ if name == "lr" => x(30),
             ("x" | "w" | "r", Ok(number @ ..31)) => x(number),
             ("v" | "q" | "d" | "s" | "z", Ok(number @ ..32)) => v(number),
-            ("p", Ok(number @ ..16)) => {
-                return Some((number < 8).then(|| Reg::physical(Bank::PREDICATE, number)));
-            }
+            ("p", Ok(number @ ..16)) => p(number),
             _ => return None,
         };
         Some(Some(reg))

@@ -1,18 +1,21 @@
 //! Calls, returns and the function's own arguments, once `lower-abi` has run.
 
-use passel_aarch64_opcodes::registers::{CALLER_SAVED, HALF_SAVED, x};
+use passel_aarch64_opcodes::registers::{CALLER_SAVED, COUNTER, HALF_SAVED, x};
 use passel_aarch64_opcodes::*;
 use passel_sdk::abi_stable::std_types::RSome;
 use passel_sdk::codegen::abi::{Assigner, Place};
 use passel_sdk::codegen::call::CallSelector;
 use passel_sdk::codegen::select::Selector;
 use passel_sdk::ir::operands::Call;
-use passel_sdk::ir::{Inst, Param, Type, Value};
+use passel_sdk::ir::{Inst, Interface, Param, Signature, Type, Value, View};
 use passel_sdk::mir::{Address, Anchor, Immediate, Operand, Reg, RegSet, Source};
+use passel_sdk::plugin::Error;
 use smallvec::SmallVec;
 
 use super::Arm;
 use crate::abi::place_arguments;
+use crate::features::{SME, SVE};
+use crate::modes::{Switch, call_operand, has_scalable, is_variant};
 
 impl<'a> CallSelector<'a> for Arm<'a> {
     fn place_arguments(&self, params: &[Param]) -> (SmallVec<[Place; 8]>, Assigner) {
@@ -43,6 +46,9 @@ impl<'a> CallSelector<'a> for Arm<'a> {
 
 impl Arm<'_> {
     pub(super) fn receive_arguments(&mut self) {
+        if self.machine.has(SVE) {
+            self.out.frame.reserved.insert(COUNTER);
+        }
         let places = place_arguments(&self.ir.signature.params).0;
         for (value, param, address) in self.receive_registers(&places) {
             let reg = if param.aggregate.is_some() {
@@ -65,11 +71,51 @@ impl Arm<'_> {
         self.load(Type::I64, Address::based(address, 0))
     }
 
-    pub(super) fn select_call(&mut self, inst: Inst, call: Call) {
+    /// Refuses what `modes` cannot do for a function with this signature, entered through `switch`.
+    pub(super) fn check_interface(
+        &self,
+        signature: &Signature,
+        switch: Option<Switch>,
+    ) -> Result<(), Error> {
+        if signature.interface == Interface::NONE && switch.is_none() && !has_scalable(signature) {
+            return Ok(());
+        }
+        let (places, named) =
+            (place_arguments(&signature.params).0, signature.fixed.unwrap_or(u32::MAX));
+        let is_misplaced = |((position, param), place): ((u32, &Param), &Place)| {
+            param.ty.is_scalable() && (position >= named || matches!(place, Place::Stack(_)))
+        };
+        let needs_sme = switch.is_some()
+            || signature.interface.without(Interface::STREAMING_COMPATIBLE) != Interface::NONE;
+        let problem = match () {
+            () if needs_sme && !self.machine.has(SME) => "streaming mode and ZA need `+sme`",
+            () if signature.interface.contains(Interface::SHARES_ZA)
+                && !self.ir.signature.interface.has_za() =>
+            {
+                "this call shares ZA, but the caller has none"
+            }
+            () if switch.is_some() && has_scalable(signature) => {
+                "scalable values cannot be passed across a change of streaming mode"
+            }
+            () if (0..).zip(&signature.params).zip(&places).any(is_misplaced) => {
+                "a call can pass 8 scalable vectors and 4 predicates, all before any `...`"
+            }
+            () => return Ok(()),
+        };
+        Err(self.error(problem))
+    }
+
+    pub(super) fn select_call(&mut self, inst: Inst, call: Call) -> Result<(), Error> {
+        let callee = self.ir.call_signature(call.signature);
+        let switch =
+            Switch::between(self.ir.signature.interface.body_mode(), callee.interface.mode());
+        self.check_interface(callee, switch)?;
         let (target, mut operands) = self.call_operands(inst, call);
+        let loses_halves = self.holds_whole_vectors || switch.is_some();
         operands.push(Operand::clobbers(
-            CALLER_SAVED | if self.holds_whole_vectors { HALF_SAVED } else { RegSet::EMPTY },
+            CALLER_SAVED | if loses_halves { HALF_SAVED } else { RegSet::EMPTY },
         ));
+        operands.extend(is_variant(callee).then(|| call_operand(callee.interface)));
         self.emit_with(
             Transfer {
                 op: if target.reg().is_some() { TransferOp::Blr } else { TransferOp::Bl },
@@ -78,9 +124,15 @@ impl Arm<'_> {
             },
             &operands,
         );
+        Ok(())
     }
 
     pub(super) fn try_tail_call(&mut self, inst: Inst) -> bool {
+        let own = &self.ir.signature;
+        let is_plain = matches!(self.ir.view(inst), View::Call(call) if !is_variant(self.ir.call_signature(call.signature)));
+        if !is_plain || own.interface != Interface::NONE || has_scalable(own) {
+            return false;
+        }
         let Some((target, operands)) = self.tail_call_operands(inst) else { return false };
         self.emit_with(
             Transfer {

@@ -155,6 +155,12 @@ impl Arm<'_> {
             View::Store(store) if !self.ir.ty(store.value).is_scalable() => {
                 self.select_store(store)
             }
+            View::Store(store) if self.ir.ty(store.value).is_mask() => {
+                let (address, value) =
+                    (Address::based(self.reg(store.address), 0), self.reg(store.value).into());
+                let width = super::class_of(self.ir.ty(store.value)).bytes;
+                self.emit(Store { op: StoreOp::Str, width, address, value });
+            }
             View::AtomicRmw(rmw) => self.select_atomic(self.ir.result(inst), rmw),
             View::Cmpxchg(exchange) => {
                 let (result, ty) = (self.ir.result(inst), self.ir.ty(exchange.expected));

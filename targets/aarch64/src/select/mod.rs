@@ -29,7 +29,8 @@ use passel_sdk::ir::{self, Inst, Type, Value, View};
 use passel_sdk::mir::{Address, Bank, Immediate, Reg, RegClass, Source};
 use passel_sdk::plugin::{Context, Error};
 
-use crate::features::Machine;
+use crate::features::{Machine, STREAMING};
+use crate::modes::Switch;
 
 pub fn run(cx: &mut Context, func: &mut ir::Function) -> Result<(), Error> {
     let holds_whole_vectors = func
@@ -117,13 +118,18 @@ impl<'a> DerefMut for Arm<'a> {
 
 impl<'a> Selector<'a> for Arm<'a> {
     fn select_entry(&mut self) -> Result<(), Error> {
+        let own = &self.ir.signature;
+        self.check_interface(
+            own,
+            Switch::between(own.interface.mode(), own.interface.body_mode()),
+        )?;
         self.receive_arguments();
         Ok(())
     }
 
     fn select(&mut self, inst: Inst) -> Result<(), Error> {
         match self.ir.view(inst) {
-            View::Call(call) => self.select_call(inst, call),
+            View::Call(call) => return self.select_call(inst, call),
             View::Return(exit) => self.select_return(exit.values),
             View::Asm(_) => return select_asm(self, inst),
             View::Branch(branch) => self.select_branch(branch.condition),
@@ -173,6 +179,10 @@ impl<'a> Selector<'a> for Arm<'a> {
             return result;
         }
         let bytes = self.constant_bytes(constant).expect("the constant is a number");
+        if self.machine.has(STREAMING) {
+            let address = Address::anchored(self.constant(&bytes, bytes.len() as u32));
+            return self.load(ty, address);
+        }
         self.vector_constant(&bytes)
     }
 
@@ -197,6 +207,10 @@ impl Arm<'_> {
             {
                 let condition = self.evaluate(func.result(inst))?;
                 Some(self.set(condition))
+            }
+            View::Load(load) if ty.is_scalable() && ty.is_mask() => {
+                let address = Address::based(self.reg(load.address), 0);
+                Some(self.load_as(LoadOp::Ldr, class_of(ty).bytes, ty, address))
             }
             _ if ty.is_scalable() || first.is_scalable() => self.select_scalable(inst, ty),
             View::Load(load) | View::SpeculativeLoad(load) => Some(self.select_load(ty, load)),
