@@ -4,6 +4,8 @@
 //! block parameters. It decides the cases with a choice: which load to use, and whether a truncation
 //! extends. Then the facts are passed forward, assuming the best of a loop until shown otherwise.
 
+use std::collections::VecDeque;
+
 use passel_sdk::analysis::{KnownBits, low_bits, sign_bits};
 use passel_sdk::ir::{
     Edge, Function, Inst, Opcode, Param, ParamFlags, Type, Value, ValueDef, View, sign_extend,
@@ -125,9 +127,12 @@ impl Extensions {
                 .chain(func.insts(block).flat_map(|inst| func.results(inst)))
         };
         let all = func.reverse_postorder().into_iter().flat_map(defined);
-        let mut pending: Vec<Value> = all.filter(|&value| this.is_narrow(func.ty(value))).collect();
-        pending.reverse();
-        while let Some(value) = pending.pop() {
+        let mut pending: VecDeque<Value> =
+            all.filter(|&value| this.is_narrow(func.ty(value))).collect();
+        // Each waits only once, or a parameter with many arguments would be visited for each.
+        let mut is_pending = func.value_table(true);
+        while let Some(value) = pending.pop_front() {
+            is_pending[value] = false;
             let fill = this.known[value] & this.made(func, value);
             if std::mem::replace(&mut this.known[value], fill) != fill {
                 let fed = |place| {
@@ -136,7 +141,9 @@ impl Extensions {
                         .or(func.results(func.user(place)).next())
                 };
                 pending.extend(
-                    func.uses(value).filter_map(fed).filter(|&fed| this.is_narrow(func.ty(fed))),
+                    func.uses(value)
+                        .filter_map(fed)
+                        .filter(|&fed| !std::mem::replace(&mut is_pending[fed], true)),
                 );
             }
         }
