@@ -89,8 +89,8 @@ fn halves(b: &mut Builder, value: Value) -> [Value; 2] {
 fn split(b: &mut Builder, inst: Inst, pairs: &[[&str; 2]]) {
     let View::Asm(statement) = b.view(inst) else { return };
     let (old, word) = (b.inline_asm(statement.asm).clone(), b.offset_type());
-    let (mut old_inputs, mut old_results) =
-        (statement.inputs.to_vec().into_iter(), b.results(inst));
+    let old_inputs = statement.inputs.to_vec();
+    let (mut old_inputs, mut old_results) = (old_inputs.into_iter(), b.results(inst));
     let is_named = |name: &str| {
         old.clobbers.iter().any(|clobber| clobber == name)
             || old.constraints.iter().any(|constraint| constraint.contains(&format!("{{{name}}}")))

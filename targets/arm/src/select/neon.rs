@@ -189,7 +189,7 @@ impl Arm<'_> {
         let op = if is_inverted { SplatOp::Mvni } else { SplatOp::Movi };
         let (result, number) = (
             self.vector_reg(width),
-            number << shift | (i64::from(fills) << shift) - i64::from(fills),
+            (number << shift) | ((i64::from(fills) << shift) - i64::from(fills)),
         );
         self.emit(Splat { op, width, result, number, lane });
         result
