@@ -49,6 +49,7 @@ typedef double float64_t;
 #define __EXPRESSION1(R, name, A, value) __INLINE R name(A __a) { return (R)(value); }
 #define __EXPRESSION2(R, name, A, B, value) __INLINE R name(A __a, B __b) { return (R)(value); }
 #define __EXPRESSION3(R, name, A, B, C, value) __INLINE R name(A __a, B __b, C __c) { return (R)(value); }
+#define __EXPRESSION4(R, name, A, B, C, D, value) __INLINE R name(A __a, B __b, C __c, D __d) { return (R)(value); }
 /* An instruction on two vectors of one type. A single 8-byte lane is a scalar to it. */
 #define __SAME(name, V, B, n, a, op) \
     __INLINE V name(V __a, B __b) { \
@@ -96,7 +97,8 @@ typedef double float64_t;
     typedef struct { e##x##n##_t val[2]; } e##x##n##x2_t; \
     typedef struct { e##x##n##_t val[3]; } e##x##n##x3_t; \
     typedef struct { e##x##n##_t val[4]; } e##x##n##x4_t;
-#define __TYPES(s, e, u, i, d, q, l, k) __TYPES_OF(e, d) __TYPES_OF(e, q)
+#define __TYPES(s, e, u, i, d, q, l, k) \
+    __TYPES_OF(e, d) __TYPES_OF(e, q) typedef e##x##d##_t __lane_##s; typedef e##x##q##_t __laneq_##s;
 __ALL(__TYPES)
 
 /* Lanes, loads and stores, permutations and comparisons. */
@@ -105,6 +107,8 @@ __ALL(__TYPES)
     __EXPRESSION1(V, vmov##q##_n_##s, E, vdup##q##_n_##s(__a)) \
     __EXPRESSION2(E, vget##q##_lane_##s, V, int, __a[__b]) \
     __EXPRESSION3(V, vset##q##_lane_##s, E, V, int, (__b[__c] = __a, __b)) \
+    __EXPRESSION4(V, vcopy##q##_lane_##s, V, int, __lane_##s, int, (__a[__b] = __c[__d], __a)) \
+    __EXPRESSION4(V, vcopy##q##_laneq_##s, V, int, __laneq_##s, int, (__a[__b] = __c[__d], __a)) \
     __INLINE V vld1##q##_##s(const E *__p) { return *(const __unaligned_##V *)__p; } \
     __INLINE void vst1##q##_##s(E *__p, V __a) { *(__unaligned_##V *)__p = __a; } \
     __EXPRESSION1(V, vld1##q##_dup_##s, const E *, vdup##q##_n_##s(*__a)) \
@@ -152,7 +156,16 @@ __ALL(__COMMON)
 #define __MEMBERS2(c, t) c "w"(t.val[0]), c "Uw"(t.val[1])
 #define __MEMBERS3(c, t) __MEMBERS2(c, t), c "Uw"(t.val[2])
 #define __MEMBERS4(c, t) __MEMBERS3(c, t), c "Uw"(t.val[3])
+#define __DUPLICATE(i, q, s) __t.val[i] = vld1##q##_dup_##s(__p + i);
+#define __INSERT(i, q, s) __t.val[i][__n] = __p[i];
+#define __EXTRACT(i, q, s) __p[i] = __t.val[i][__n];
+#define __REPEAT2(F, ...) F(0, __VA_ARGS__) F(1, __VA_ARGS__)
+#define __REPEAT3(F, ...) __REPEAT2(F, __VA_ARGS__) F(2, __VA_ARGS__)
+#define __REPEAT4(F, ...) __REPEAT3(F, __VA_ARGS__) F(3, __VA_ARGS__)
 #define __STRUCTURE(q, s, E, T, n, a, count) \
+    __INLINE T vld##count##q##_dup_##s(const E *__p) { T __t; __REPEAT##count(__DUPLICATE, q, s) return __t; } \
+    __INLINE T vld##count##q##_lane_##s(const E *__p, T __t, int __n) { __REPEAT##count(__INSERT, q, s) return __t; } \
+    __INLINE void vst##count##q##_lane_##s(E *__p, T __t, int __n) { __REPEAT##count(__EXTRACT, q, s) } \
     __INLINE T vld1##q##_##s##_x##count(const E *__p) { \
         T __t; \
         __builtin_memcpy(&__t, __p, sizeof __t); \
@@ -209,7 +222,7 @@ __ALL(__HALVES)
     } \
     __SAME(vqadd##q##_##s, V, V, n, a, k "qadd") __SAME(vqsub##q##_##s, V, V, n, a, k "qsub") \
     __SAME(vshl##q##_##s, V, I, n, a, k "shl") __SAME(vqshl##q##_##s, V, I, n, a, k "qshl") \
-    __SAME(vrshl##q##_##s, V, I, n, a, k "rshl") \
+    __SAME(vrshl##q##_##s, V, I, n, a, k "rshl") __SAME(vqrshl##q##_##s, V, I, n, a, k "qrshl") \
     __EXPRESSION2(V, vqshl##q##_n_##s, V, int, vqshl##q##_##s(__a, (I)vdup##q##_n_##s(__b))) \
     __EXPRESSION2(V, vpadd##q##_##s, V, V, vadd##q##_##s(vuzp1##q##_##s(__a, __b), vuzp2##q##_##s(__a, __b)))
 #define __INTEGER(...) __BOTH(__INTEGER_FAMILY, __VA_ARGS__)
@@ -234,28 +247,41 @@ __SHORT_INTEGERS(__ORDERED) __FLOATS(__ORDERED)
 #define __SUM(...) __BOTH(__SUM_FAMILY, __VA_ARGS__)
 __INTEGERS(__SUM)
 
+/* The forms of `op` whose last factor is a scalar or one lane. `dup` makes a vector of it. */
+#define __BY_ELEMENT(op, s, E, R, V, dup) \
+    __EXPRESSION2(R, op##_n_##s, V, E, op##_##s(__a, dup##_n_##s(__b))) \
+    __EXPRESSION3(R, op##_lane_##s, V, __lane_##s, int, op##_n_##s(__a, __b[__c])) \
+    __EXPRESSION3(R, op##_laneq_##s, V, __laneq_##s, int, op##_n_##s(__a, __b[__c]))
+#define __ACCUMULATING_BY_ELEMENT(op, s, E, R, V, dup) \
+    __EXPRESSION3(R, op##_n_##s, R, V, E, op##_##s(__a, __b, dup##_n_##s(__c))) \
+    __EXPRESSION4(R, op##_lane_##s, R, V, __lane_##s, int, op##_n_##s(__a, __b, __c[__d])) \
+    __EXPRESSION4(R, op##_laneq_##s, R, V, __laneq_##s, int, op##_n_##s(__a, __b, __c[__d]))
 #define __PRODUCTS(q, s, E, V) \
-    __EXPRESSION2(V, vmul##q##_n_##s, V, E, vmul##q##_##s(__a, vdup##q##_n_##s(__b))) \
+    __BY_ELEMENT(vmul##q, s, E, V, V, vdup##q) \
     __EXPRESSION3(V, vmla##q##_##s, V, V, V, vadd##q##_##s(__a, vmul##q##_##s(__b, __c))) \
     __EXPRESSION3(V, vmls##q##_##s, V, V, V, vsub##q##_##s(__a, vmul##q##_##s(__b, __c))) \
-    __EXPRESSION3(V, vmla##q##_n_##s, V, V, E, vmla##q##_##s(__a, __b, vdup##q##_n_##s(__c)))
+    __ACCUMULATING_BY_ELEMENT(vmla##q, s, E, V, V, vdup##q) __ACCUMULATING_BY_ELEMENT(vmls##q, s, E, V, V, vdup##q)
 #define __SHORT_FAMILY(q, s, E, V, U, I, n, a, l, k) \
     __EXPRESSION2(V, vmul##q##_##s, V, V, (U)__a * (U)__b) __PRODUCTS(q, s, E, V) \
     __EXPRESSION3(V, vaba##q##_##s, V, V, V, vadd##q##_##s(__a, vabd##q##_##s(__b, __c))) \
     __SAME(vhadd##q##_##s, V, V, n, a, k "hadd") __SAME(vrhadd##q##_##s, V, V, n, a, k "rhadd") \
     __SAME(vhsub##q##_##s, V, V, n, a, k "hsub") __SINGLE(vclz##q##_##s, V, V, n, a, "clz") \
+    __SINGLE(vcls##q##_##s, I, V, n, a, "cls") \
     __EXPRESSION1(V, vrev32##q##_##s, V, __SHUFFLE(__a, __a, n, __REV32))
 #define __SHORT(...) __BOTH(__SHORT_FAMILY, __VA_ARGS__)
 __SHORT_INTEGERS(__SHORT)
 
 #define __SIGNED_FAMILY(q, s, E, V, U, I, n, a, l, k) \
     __EXPRESSION1(V, vneg##q##_##s, V, -(U)__a) __SINGLE(vabs##q##_##s, V, V, n, a, "abs") \
-    __SINGLE(vqneg##q##_##s, V, V, n, a, "sqneg") __SINGLE(vqabs##q##_##s, V, V, n, a, "sqabs")
+    __SINGLE(vqneg##q##_##s, V, V, n, a, "sqneg") __SINGLE(vqabs##q##_##s, V, V, n, a, "sqabs") \
+    __SAME(__vqshlu##q##_##s, U, I, n, a, "uqshl") \
+    __EXPRESSION2(U, vqshlu##q##_n_##s, V, int, __vqshlu##q##_##s((U)(__a & (__a > 0)), vdup##q##_n_##s(__b)))
 #define __WITH_SIGN(...) __BOTH(__SIGNED_FAMILY, __VA_ARGS__)
 __SIGNED(__WITH_SIGN)
 
 #define __FIXED_POINT_FAMILY(q, s, E, V, U, I, n, a, l, k) \
-    __SAME(vqdmulh##q##_##s, V, V, n, a, "sqdmulh") __SAME(vqrdmulh##q##_##s, V, V, n, a, "sqrdmulh")
+    __SAME(vqdmulh##q##_##s, V, V, n, a, "sqdmulh") __SAME(vqrdmulh##q##_##s, V, V, n, a, "sqrdmulh") \
+    __BY_ELEMENT(vqdmulh##q, s, E, V, V, vdup##q) __BY_ELEMENT(vqrdmulh##q, s, E, V, V, vdup##q)
 #define __FIXED_POINT(...) __BOTH(__FIXED_POINT_FAMILY, __VA_ARGS__)
 __S16(__FIXED_POINT) __S32(__FIXED_POINT)
 
@@ -265,7 +291,8 @@ __S16(__FIXED_POINT) __S32(__FIXED_POINT)
         V __r; \
         __asm__("tbl %0" a "," __TABLE_LIST##count ",%1" a : "=w"(__r) : "w"(__i), __MEMBERS##count("", __t)); \
         return __r; \
-    }
+    } \
+    __EXPRESSION3(V, vqtbx##count##q##_##s, V, T, U, vbsl##q##_##s((U)(__c < 16 * count), vqtbl##count##q##_##s(__b, __c), __a))
 #define __TABLE_LIST2 "{%2.16b,%3.16b}"
 #define __TABLE_LIST3 "{%2.16b,%3.16b,%4.16b}"
 #define __TABLE_LIST4 "{%2.16b,%3.16b,%4.16b,%5.16b}"
@@ -278,10 +305,18 @@ __S16(__FIXED_POINT) __S32(__FIXED_POINT)
         return __r; \
     } \
     __TABLE(q, s, V, U, e##x16x2_t, a, 2) __TABLE(q, s, V, U, e##x16x3_t, a, 3) __TABLE(q, s, V, U, e##x16x4_t, a, 4)
+/* Tables of 8-byte registers, which are joined in pairs. */
+#define __JOINED(s, i) vcombine_##s(__a.val[i], __a.val[i + 1])
+#define __HALF_TABLE(s, V, T, count, lookup) \
+    __EXPRESSION2(V, vtbl##count##_##s, T, V, lookup) \
+    __EXPRESSION3(V, vtbx##count##_##s, V, T, V, vbsl_##s((uint8x8_t)((uint8x8_t)__c < 8 * count), vtbl##count##_##s(__b, __c), __a))
 #define __BYTE(s, e, ...) \
     __BYTE_FAMILY(, s, e, e##x8_t, uint8x8_t, 8, ".8b") __BYTE_FAMILY(q, s, e, e##x16_t, uint8x16_t, 16, ".16b") \
-    __EXPRESSION2(e##x8_t, vtbl1_##s, e##x8_t, e##x8_t, vqtbl1_##s(vcombine_##s(__a, (e##x8_t){0}), (uint8x8_t)__b)) \
-    __EXPRESSION2(e##x8_t, vtbl2_##s, e##x8x2_t, e##x8_t, vqtbl1_##s(vcombine_##s(__a.val[0], __a.val[1]), (uint8x8_t)__b))
+    __HALF_TABLE(s, e##x8_t, e##x8_t, 1, vqtbl1_##s(vcombine_##s(__a, (e##x8_t){0}), (uint8x8_t)__b)) \
+    __HALF_TABLE(s, e##x8_t, e##x8x2_t, 2, vqtbl1_##s(__JOINED(s, 0), (uint8x8_t)__b)) \
+    __HALF_TABLE(s, e##x8_t, e##x8x3_t, 3, \
+                 vqtbl2_##s((e##x16x2_t){{__JOINED(s, 0), vcombine_##s(__a.val[2], (e##x8_t){0})}}, (uint8x8_t)__b)) \
+    __HALF_TABLE(s, e##x8_t, e##x8x4_t, 4, vqtbl2_##s((e##x16x2_t){{__JOINED(s, 0), __JOINED(s, 2)}}, (uint8x8_t)__b))
 __BYTES(__BYTE)
 
 /* Widening and narrowing: suffixes, the narrow half and whole vector, the wide half and whole
@@ -292,6 +327,14 @@ __BYTES(__BYTE)
 #define __ACCUMULATING(op, s, H, V, W, value) \
     __EXPRESSION3(W, op##_##s, W, H, H, value) \
     __EXPRESSION3(W, op##_high_##s, W, V, V, op##_##s(__a, vget_high_##s(__b), vget_high_##s(__c)))
+#define __LONG_BY_ELEMENT(op, s, E, H, V, W) __BY_ELEMENT(op, s, E, W, H, vdup) __BY_ELEMENT(op##_high, s, E, W, V, vdupq)
+#define __ACCUMULATING_PRODUCT(op, s, E, H, V, W, value) \
+    __ACCUMULATING(op, s, H, V, W, value) \
+    __ACCUMULATING_BY_ELEMENT(op, s, E, W, H, vdup) __ACCUMULATING_BY_ELEMENT(op##_high, s, E, W, V, vdupq)
+/* `n` is `_n` where the second operand, of type B, is a count. */
+#define __NARROWING(op, n, s, w, H, V, W, B, value) \
+    __EXPRESSION2(H, op##n##_##w, W, B, value) \
+    __EXPRESSION3(V, op##_high##n##_##w, H, W, B, vcombine_##s(__a, op##n##_##w(__b, __c)))
 #define __WIDTHS(s, w, E, WE, H, V, WH, W, h, v, wh, a, l, k) \
     __EXPRESSION1(W, vmovl_##s, H, __builtin_convertvector(__a, W)) \
     __EXPRESSION1(W, vmovl_high_##s, V, vmovl_##s(vget_high_##s(__a))) \
@@ -302,33 +345,65 @@ __BYTES(__BYTE)
     __LONG(vaddl, s, w, H, V, W, vmovl_##s(__a) + vmovl_##s(__b)) \
     __LONG(vsubl, s, w, H, V, W, vmovl_##s(__a) - vmovl_##s(__b)) \
     __LONG(vmull, s, w, H, V, W, vmovl_##s(__a) * vmovl_##s(__b)) \
-    __EXPRESSION2(W, vmull_n_##s, H, E, vmull_##s(__a, vdup_n_##s(__b))) \
+    __LONG_BY_ELEMENT(vmull, s, E, H, V, W) \
     __ASM2(W, vabdl_##s, H, H, k "abdl %0" a ",%1" h ",%2" h) \
-    __ACCUMULATING(vmlal, s, H, V, W, vaddq_##w(__a, vmull_##s(__b, __c))) \
-    __ACCUMULATING(vmlsl, s, H, V, W, vsubq_##w(__a, vmull_##s(__b, __c))) \
+    __EXPRESSION2(W, vabdl_high_##s, V, V, vabdl_##s(vget_high_##s(__a), vget_high_##s(__b))) \
+    __ACCUMULATING_PRODUCT(vmlal, s, E, H, V, W, vaddq_##w(__a, vmull_##s(__b, __c))) \
+    __ACCUMULATING_PRODUCT(vmlsl, s, E, H, V, W, vsubq_##w(__a, vmull_##s(__b, __c))) \
     __ACCUMULATING(vabal, s, H, V, W, vaddq_##w(__a, vabdl_##s(__b, __c))) \
     __EXPRESSION2(W, vaddw_##s, W, H, vaddq_##w(__a, vmovl_##s(__b))) \
     __EXPRESSION2(W, vsubw_##s, W, H, vsubq_##w(__a, vmovl_##s(__b))) \
     __EXPRESSION2(W, vaddw_high_##s, W, V, vaddw_##s(__a, vget_high_##s(__b))) \
     __EXPRESSION2(W, vshll_n_##s, H, int, vshlq_n_##w(vmovl_##s(__a), __b)) \
-    __EXPRESSION2(H, vshrn_n_##w, W, int, vmovn_##w(vshrq_n_##w(__a, __b))) \
-    __EXPRESSION2(H, vrshrn_n_##w, W, int, vmovn_##w(vrshrq_n_##w(__a, __b))) \
-    __EXPRESSION2(H, vqshrn_n_##w, W, int, vqmovn_##w(vshrq_n_##w(__a, __b))) \
-    __EXPRESSION2(H, vqrshrn_n_##w, W, int, vqmovn_##w(vrshrq_n_##w(__a, __b))) \
-    __EXPRESSION2(H, vaddhn_##w, W, W, vshrn_n_##w(vaddq_##w(__a, __b), 8 * sizeof(E))) \
+    __EXPRESSION2(W, vsubw_high_##s, W, V, vsubw_##s(__a, vget_high_##s(__b))) \
+    __EXPRESSION2(W, vshll_high_n_##s, V, int, vshll_n_##s(vget_high_##s(__a), __b)) \
+    __NARROWING(vshrn, _n, s, w, H, V, W, int, vmovn_##w(vshrq_n_##w(__a, __b))) \
+    __NARROWING(vrshrn, _n, s, w, H, V, W, int, vmovn_##w(vrshrq_n_##w(__a, __b))) \
+    __NARROWING(vqshrn, _n, s, w, H, V, W, int, vqmovn_##w(vshrq_n_##w(__a, __b))) \
+    __NARROWING(vqrshrn, _n, s, w, H, V, W, int, vqmovn_##w(vrshrq_n_##w(__a, __b))) \
+    __NARROWING(vaddhn, , s, w, H, V, W, W, vshrn_n_##w(vaddq_##w(__a, __b), 8 * sizeof(E))) \
+    __NARROWING(vsubhn, , s, w, H, V, W, W, vshrn_n_##w(vsubq_##w(__a, __b), 8 * sizeof(E))) \
+    __NARROWING(vraddhn, , s, w, H, V, W, W, vrshrn_n_##w(vaddq_##w(__a, __b), 8 * sizeof(E))) \
+    __NARROWING(vrsubhn, , s, w, H, V, W, W, vrshrn_n_##w(vsubq_##w(__a, __b), 8 * sizeof(E))) \
     __ASM1(WH, vpaddl_##s, H, k "addlp %0" wh ",%1" h) __ASM1(W, vpaddlq_##s, V, k "addlp %0" a ",%1" v) \
     __EXPRESSION2(WH, vpadal_##s, WH, H, vadd_##w(__a, vpaddl_##s(__b))) \
     __EXPRESSION2(W, vpadalq_##s, W, V, vaddq_##w(__a, vpaddlq_##s(__b))) \
     __EXPRESSION1(WE, vaddlv_##s, H, vaddvq_##w(vmovl_##s(__a))) __EXPRESSION1(WE, vaddlvq_##s, V, vaddvq_##w(vpaddlq_##s(__a)))
+#define __TO_UNSIGNED(s, w, H, V, W, h, a) \
+    __ASM1(H, vqmovun_##w, W, "sqxtun %0" h ",%1" a) \
+    __EXPRESSION2(V, vqmovun_high_##w, H, W, vcombine_##s(__a, vqmovun_##w(__b))) \
+    __NARROWING(vqshrun, _n, s, w, H, V, W, int, vqmovun_##w(vshrq_n_##w(__a, __b))) \
+    __NARROWING(vqrshrun, _n, s, w, H, V, W, int, vqmovun_##w(vrshrq_n_##w(__a, __b)))
 #define __WIDTH_PAIR(bits, wide, d, q, wd, l, wl) \
     __WIDTHS(s##bits, s##wide, int##bits##_t, int##wide##_t, int##bits##x##d##_t, int##bits##x##q##_t, int##wide##x##wd##_t, \
              int##wide##x##d##_t, "." #d l, "." #q l, "." #wd wl, "." #d wl, wl, "s") \
     __WIDTHS(u##bits, u##wide, uint##bits##_t, uint##wide##_t, uint##bits##x##d##_t, uint##bits##x##q##_t, uint##wide##x##wd##_t, \
              uint##wide##x##d##_t, "." #d l, "." #q l, "." #wd wl, "." #d wl, wl, "u") \
-    __ASM1(uint##bits##x##d##_t, vqmovun_s##wide, int##wide##x##d##_t, "sqxtun %0." #d l ",%1." #d wl)
+    __TO_UNSIGNED(u##bits, s##wide, uint##bits##x##d##_t, uint##bits##x##q##_t, int##wide##x##d##_t, "." #d l, "." #d wl)
 __WIDTH_PAIR(8, 16, 8, 16, 4, "b", "h")
 __WIDTH_PAIR(16, 32, 4, 8, 2, "h", "s")
 __WIDTH_PAIR(32, 64, 2, 4, 1, "s", "d")
+
+#define __DOUBLING(s, w, E, H, V, W, h, a) \
+    __ASM2(W, __vqdmull_##s, H, H, "sqdmull %0" a ",%1" h ",%2" h) \
+    __LONG(vqdmull, s, w, H, V, W, __vqdmull_##s(__a, __b)) __LONG_BY_ELEMENT(vqdmull, s, E, H, V, W) \
+    __ACCUMULATING_PRODUCT(vqdmlal, s, E, H, V, W, vqaddq_##w(__a, vqdmull_##s(__b, __c))) \
+    __ACCUMULATING_PRODUCT(vqdmlsl, s, E, H, V, W, vqsubq_##w(__a, vqdmull_##s(__b, __c)))
+__DOUBLING(s16, s32, int16_t, int16x4_t, int16x8_t, int32x4_t, ".4h", ".4s")
+__DOUBLING(s32, s64, int32_t, int32x2_t, int32x4_t, int64x2_t, ".2s", ".2d")
+
+/* Saturating arithmetic on scalars, whose names have the size letter. */
+#define __SCALAR(l, s, E) \
+    __EXPRESSION2(E, vqadd##l##_##s, E, E, vqadd_##s(vdup_n_##s(__a), vdup_n_##s(__b))[0]) \
+    __EXPRESSION2(E, vqsub##l##_##s, E, E, vqsub_##s(vdup_n_##s(__a), vdup_n_##s(__b))[0])
+#define __SCALAR_NARROWING(l, w, E, WE) \
+    __SCALAR(l, w, WE) __EXPRESSION1(E, vqmovn##l##_##w, WE, vqmovn_##w(vdupq_n_##w(__a))[0]) \
+    __EXPRESSION2(E, vqshrn##l##_n_##w, WE, int, vqshrn_n_##w(vdupq_n_##w(__a), __b)[0]) \
+    __EXPRESSION2(E, vqrshrn##l##_n_##w, WE, int, vqrshrn_n_##w(vdupq_n_##w(__a), __b)[0])
+__SCALAR(b, s8, int8_t) __SCALAR(b, u8, uint8_t)
+__SCALAR_NARROWING(h, s16, int8_t, int16_t) __SCALAR_NARROWING(h, u16, uint8_t, uint16_t)
+__SCALAR_NARROWING(s, s32, int16_t, int32_t) __SCALAR_NARROWING(s, u32, uint16_t, uint32_t)
+__SCALAR_NARROWING(d, s64, int32_t, int64_t) __SCALAR_NARROWING(d, u64, uint32_t, uint64_t)
 
 /* Floating point. */
 #define __FUSED(name, V, n, a, scalar, vector) \
@@ -342,7 +417,10 @@ __WIDTH_PAIR(32, 64, 2, 4, 1, "s", "d")
     __EXPRESSION2(V, vmul##q##_##s, V, V, __a * __b) __EXPRESSION2(V, vdiv##q##_##s, V, V, __a / __b) \
     __EXPRESSION1(V, vneg##q##_##s, V, -__a) __PRODUCTS(q, s, E, V) \
     __FUSED(vfma##q##_##s, V, n, a, "fmadd", "fmla") __FUSED(vfms##q##_##s, V, n, a, "fmsub", "fmls") \
-    __EXPRESSION3(V, vfma##q##_n_##s, V, V, E, vfma##q##_##s(__a, __b, vdup##q##_n_##s(__c))) \
+    __ACCUMULATING_BY_ELEMENT(vfma##q, s, E, V, V, vdup##q) __ACCUMULATING_BY_ELEMENT(vfms##q, s, E, V, V, vdup##q) \
+    __SAME(vmulx##q##_##s, V, V, n, a, "fmulx") __BY_ELEMENT(vmulx##q, s, E, V, V, vdup##q) \
+    __SAME(vpminnm##q##_##s, V, V, n, a, "fminnmp") __SAME(vpmaxnm##q##_##s, V, V, n, a, "fmaxnmp") \
+    __ACROSS(vminnmv##q##_##s, E, V, n, a, l, "fminnmv", "fminnmp") __ACROSS(vmaxnmv##q##_##s, E, V, n, a, l, "fmaxnmv", "fmaxnmp") \
     __SAME(vminnm##q##_##s, V, V, n, a, "fminnm") __SAME(vmaxnm##q##_##s, V, V, n, a, "fmaxnm") \
     __SAME(vpadd##q##_##s, V, V, n, a, "faddp") \
     __SAME(vrecps##q##_##s, V, V, n, a, "frecps") __SAME(vrsqrts##q##_##s, V, V, n, a, "frsqrts") \
@@ -350,7 +428,11 @@ __WIDTH_PAIR(32, 64, 2, 4, 1, "s", "d")
     __SINGLE(vabs##q##_##s, V, V, n, a, "fabs") __SINGLE(vsqrt##q##_##s, V, V, n, a, "fsqrt") \
     __SINGLE(vrnd##q##_##s, V, V, n, a, "frintz") __SINGLE(vrndn##q##_##s, V, V, n, a, "frintn") \
     __SINGLE(vrndm##q##_##s, V, V, n, a, "frintm") __SINGLE(vrndp##q##_##s, V, V, n, a, "frintp") \
-    __SINGLE(vrnda##q##_##s, V, V, n, a, "frinta") \
+    __SINGLE(vrnda##q##_##s, V, V, n, a, "frinta") __SINGLE(vrndi##q##_##s, V, V, n, a, "frinti") \
+    __SINGLE(vrndx##q##_##s, V, V, n, a, "frintx") \
+    __EXPRESSION2(U, vcage##q##_##s, V, V, vabs##q##_##s(__a) >= vabs##q##_##s(__b)) \
+    __EXPRESSION2(U, vcagt##q##_##s, V, V, vabs##q##_##s(__a) > vabs##q##_##s(__b)) \
+    __EXPRESSION2(U, vcale##q##_##s, V, V, vcage##q##_##s(__b, __a)) __EXPRESSION2(U, vcalt##q##_##s, V, V, vcagt##q##_##s(__b, __a)) \
     __INLINE E vaddv##q##_##s(V __a) { \
         if (n > 2) __a = vpadd##q##_##s(__a, __a); \
         return n > 1 ? __a[0] + __a[1 % n] : __a[0]; \
@@ -359,12 +441,16 @@ __WIDTH_PAIR(32, 64, 2, 4, 1, "s", "d")
 __FLOATS(__FLOAT)
 
 /* Conversions to integers saturate, which C's do not. */
+#define __CONVERSIONS_OF(q, f, s, F, I, n, a, k) \
+    __EXPRESSION1(F, vcvt##q##_##f##_##s, I, __builtin_convertvector(__a, F)) \
+    __SINGLE(vcvt##q##_##s##_##f, I, F, n, a, "fcvtz" k) __SINGLE(vcvtn##q##_##s##_##f, I, F, n, a, "fcvtn" k) \
+    __SINGLE(vcvta##q##_##s##_##f, I, F, n, a, "fcvta" k) __SINGLE(vcvtm##q##_##s##_##f, I, F, n, a, "fcvtm" k) \
+    __SINGLE(vcvtp##q##_##s##_##f, I, F, n, a, "fcvtp" k) \
+    __EXPRESSION2(F, vcvt##q##_n_##f##_##s, I, int, vmul##q##_n_##f(vcvt##q##_##f##_##s(__a), 0.5 / (1ull << (__b - 1)))) \
+    __EXPRESSION2(I, vcvt##q##_n_##s##_##f, F, int, vcvt##q##_##s##_##f(vmul##q##_n_##f(__a, 2.0 * (1ull << (__b - 1)))))
 #define __CONVERSIONS(q, bits, n, a) \
-    __EXPRESSION1(float##bits##x##n##_t, vcvt##q##_f##bits##_s##bits, int##bits##x##n##_t, __builtin_convertvector(__a, float##bits##x##n##_t)) \
-    __EXPRESSION1(float##bits##x##n##_t, vcvt##q##_f##bits##_u##bits, uint##bits##x##n##_t, __builtin_convertvector(__a, float##bits##x##n##_t)) \
-    __SINGLE(vcvt##q##_s##bits##_f##bits, int##bits##x##n##_t, float##bits##x##n##_t, n, a, "fcvtzs") \
-    __SINGLE(vcvt##q##_u##bits##_f##bits, uint##bits##x##n##_t, float##bits##x##n##_t, n, a, "fcvtzu") \
-    __SINGLE(vcvtn##q##_s##bits##_f##bits, int##bits##x##n##_t, float##bits##x##n##_t, n, a, "fcvtns")
+    __CONVERSIONS_OF(q, f##bits, s##bits, float##bits##x##n##_t, int##bits##x##n##_t, n, a, "s") \
+    __CONVERSIONS_OF(q, f##bits, u##bits, float##bits##x##n##_t, uint##bits##x##n##_t, n, a, "u")
 __CONVERSIONS(, 32, 2, ".2s") __CONVERSIONS(q, 32, 4, ".4s") __CONVERSIONS(, 64, 1, ".1d") __CONVERSIONS(q, 64, 2, ".2d")
 __EXPRESSION1(float64x2_t, vcvt_f64_f32, float32x2_t, __builtin_convertvector(__a, float64x2_t))
 __EXPRESSION1(float32x2_t, vcvt_f32_f64, float64x2_t, __builtin_convertvector(__a, float32x2_t))
