@@ -22,6 +22,7 @@ const VECTOR_AREA_END: i64 = 176;
 
 pub fn lower(cx: &mut Context, func: &mut Function) {
     crate::cpu_model::lower(cx.declarations(), func);
+    crate::flag_outputs::lower(func);
     variadic::lower_function(func, &SystemV::new(Machine::of(cx.target())));
 }
 

@@ -64,9 +64,9 @@ pub fn configure(options: &TargetOptions) -> Result<Target, String> {
 /// are only used with AVX2.
 fn c_abi(options: &TargetOptions, machine: Machine) -> CAbi {
     #[rustfmt::skip]
-    const ALWAYS: [&str; 9] = [
+    const ALWAYS: [&str; 10] = [
         "__x86_64__", "__x86_64", "__amd64__", "__amd64", "__SSE__", "__SSE2__", "__SSE_MATH__", "__SSE2_MATH__",
-        "__code_model_small__",
+        "__code_model_small__", "__GCC_ASM_FLAG_OUTPUTS__",
     ];
     let extensions: Vec<String> = machine
         .features

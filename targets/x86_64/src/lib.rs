@@ -5,6 +5,7 @@ mod cpu_model;
 mod describe;
 mod emit;
 mod features;
+mod flag_outputs;
 mod frame;
 mod peephole;
 mod select;

@@ -164,6 +164,10 @@ impl<'a> Parser<'a> {
                 (None, '=' | '+' | '&' | '%' | ',' | '?' | '!' | '*' | ' ') => {}
                 (None, _) => return None,
             }
+            // The rest of a flag output names its condition.
+            if letter == '@' {
+                break;
+            }
             constraint = &constraint[own.map_or(1, |own| own.code.len())..];
         }
         (allowed.register || allowed.memory || allowed.immediate).then_some(allowed)

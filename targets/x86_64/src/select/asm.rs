@@ -22,6 +22,7 @@ pub const CONSTRAINTS: &[(&str, Constraint)] = {
         ("Q", Constraint::Below(Bank::INTEGER, 4)),
         ("R", Constraint::Below(Bank::INTEGER, 4)),
         ("q", Any(Bank::INTEGER)),
+        (crate::flag_outputs::PREFIX, Any(Bank::INTEGER)),
         ("l", Any(Bank::INTEGER)),
         ("x", Any(Bank::VECTOR)),
         ("v", Any(Bank::VECTOR)),
