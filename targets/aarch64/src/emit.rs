@@ -17,6 +17,9 @@ use crate::features::{LSE128, Machine};
 type Written = Result<(), Error>;
 
 pub fn header(cx: &mut ModuleContext, module: &ir::Module, out: &mut String) -> Written {
+    if let Ok((_, architecture)) = Machine::from_options(cx.target().options()) {
+        writeln!(out, "\t.arch {architecture}")?;
+    }
     if Machine::of(cx.target()).has(LSE128) {
         out.push_str(crate::wide_atomics::MACROS);
     }

@@ -330,7 +330,7 @@ passel_sdk::machine_instructions! {
         adjustment: Option<i64> = PLAIN,
         lane: i64 = LANE,
     } {
-        Movi "movi", Mvni "mvni", Zmov "mov",
+        Movi "movi", Mvni "mvni", Zmov "mov", Zdupm "dupm",
         Ptrue "ptrue" = "%m %V0", Pfalse "pfalse" = "%m %V0", Index "index" = "%m %V0,0,1",
         /// `number` times as many as a vector has lanes.
         CountLanes "cnt" = "%m%T3 %x0,all,mul %1",

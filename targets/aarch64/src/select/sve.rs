@@ -278,10 +278,12 @@ impl Arm<'_> {
             };
         }
         let (shape, number) = (Shape::of(ty), sign_extend(bits as u128, ty.lane_bits()) as i64);
-        let is_immediate =
-            i8::try_from(number).is_ok() || shape.lane >= 4 && is_logical(number, shape.lane as u8);
-        if is_immediate {
+        if i8::try_from(number).is_ok() {
             return self.make_scalable(SplatOp::Zmov, ty, shape.lane, number);
+        }
+        // Assemblers refuse `mov` for a pattern that a narrower `dup` could make.
+        if shape.lane >= 4 && is_logical(number, shape.lane as u8) {
+            return self.make_scalable(SplatOp::Zdupm, ty, shape.lane, number);
         }
         let scalar = self.number(if shape.lane < 8 { number & 0xffff_ffff } else { number });
         self.unary(UnaryOp::Dup, shape, scalar)
