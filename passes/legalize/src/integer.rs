@@ -121,7 +121,7 @@ pub fn promote(b: &mut Builder, inst: Inst, wide: Type) -> Option<Outcome> {
     let (opcode, template) = (b.opcode(inst), b.template(inst));
     let is_signed = match b.view(inst) {
         View::Icmp(compare) => compare.cc.is_signed(),
-        View::Rotl(_) | View::Rotr(_) | View::Clmulr(_) => return None,
+        View::Rotl(_) | View::Rotr(_) | View::Clmulr(_) | View::Bswap(_) => return None,
         _ if opcode.is_int_binary() || opcode.is_int_unary() || opcode.is_overflow_check() => {
             matches!(
                 opcode,
@@ -168,7 +168,7 @@ pub fn promote(b: &mut Builder, inst: Inst, wide: Type) -> Option<Outcome> {
             let stopped = b.binary_imm(O::OR, operands[0], 1 << bits);
             b.flagged(Flags::NONZERO).ctz(stopped)
         }
-        O::BSWAP | O::BITREVERSE => {
+        O::BITREVERSE => {
             let reversed = b.value(opcode, &operands, wide);
             b.binary_imm(O::LSHR, reversed, added_bits)
         }
@@ -204,6 +204,11 @@ fn repeated(b: &mut Builder, ty: Type, pattern: u128, period: u32) -> Value {
 
 /// Swaps each run of `run` bits with its neighbour.
 fn swap_runs(b: &mut Builder, value: Value, run: u32) -> Value {
+    if 2 * run == b.ty(value).lane_bits() {
+        let [raised, lowered] =
+            [Opcode::SHL, Opcode::LSHR].map(|shift| b.binary_imm(shift, value, run.into()));
+        return b.or(raised, lowered);
+    }
     let mask = repeated(b, b.ty(value), (1 << run) - 1, 2 * run);
     let (low, high) = (b.and(value, mask), b.binary_imm(Opcode::LSHR, value, run.into()));
     let (raised, lowered) = (b.binary_imm(Opcode::SHL, low, run.into()), b.and(high, mask));

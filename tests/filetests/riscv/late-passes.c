@@ -25,3 +25,9 @@ long bump(long x, long a, long b, long c) { return a < b && a != c ? x + 5 : x; 
 // check: srli a1,a1,6
 // nextln: andi a1,a1,1020
 int by_second_byte(const int *table, unsigned w) { return table[w >> 8 & 255]; }
+
+// Without `rev8`, a 16-bit swap is still only its two shifts.
+// check: swapped:
+// not: and
+// check: ret
+short swapped(unsigned short h) { return h << 8 | h >> 8; }
