@@ -41,3 +41,9 @@ void overlapping_move(char *d, char *s) { __builtin_memmove(d, s, 56); }
 // not: ldp
 // check: ret
 long volatile_loads(volatile long *p) { return p[0] + p[1]; }
+
+// check: before_an_exit:
+// check: ldp
+// not: ldr
+// check: ret
+long before_an_exit(long *p, long c) { long a = p[0], b = p[1]; if (a == c) return 0; return a * b; }

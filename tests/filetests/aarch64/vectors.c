@@ -46,3 +46,20 @@ int find(int *a, int n, int x) {
     FOR(n) if (a[i] == x) return i;
     return -1;
 }
+
+// check: widen_int:
+// check: ldr q0
+// nextln: sshll
+// nextln: scvtf
+// nextln: sshll2
+// nextln: scvtf
+// nextln: stp
+void widen_int(double *restrict d, int *s) { FOR(4) d[i] = s[i]; }
+
+// check: through_a_temporary:
+// check: ldp
+// nextln: ldp
+// nextln: stp
+// nextln: stp
+// nextln: ret
+void through_a_temporary(char *d, char *s) { char t[48]; __builtin_memcpy(t, s, 48); __builtin_memcpy(d, t, 48); }
