@@ -8,6 +8,7 @@ use passel_sdk::plugin::Error;
 use smallvec::SmallVec;
 
 use crate::liveness::{for_each_inst, reservations};
+use crate::point_sets::PointSets;
 use crate::points::{Point, Points, Segment};
 use crate::range::{Range, Stage, clip};
 use crate::webs::{Hint, Webs, Wish};
@@ -40,9 +41,9 @@ pub struct Assigner<'a> {
     callee_saved: u32,
     /// For each point, the registers that instructions reserve, that ranges hold, and that short
     /// ranges would like to hold.
-    reserved: Vec<u32>,
-    held: Vec<u32>,
-    wanted: Vec<u32>,
+    reserved: PointSets,
+    held: PointSets,
+    wanted: PointSets,
     /// For each register and point, the range that holds it. Empty for a register not yet used.
     holders: Vec<Vec<u32>>,
     ranges: Vec<Range>,
@@ -75,9 +76,9 @@ pub fn assign_bank(
         allocatable: func.allocatable().mask(bank),
         unsaved: callee_saved,
         callee_saved,
-        reserved: vec![0; size],
-        held: vec![0; size],
-        wanted: vec![0; size],
+        reserved: PointSets::new(size),
+        held: PointSets::new(size),
+        wanted: PointSets::new(size),
         holders: vec![Vec::new(); Bank::SIZE],
         ranges: Vec::new(),
         queue: BinaryHeap::new(),
@@ -86,7 +87,7 @@ pub fn assign_bank(
     };
     for_each_inst(func, |number, inst| {
         reservations(func, number, inst, bank, |point, set| {
-            assigner.reserved[point as usize] |= set
+            assigner.reserved.add(point as usize..point as usize + 1, set)
         })
     });
     for (web, data) in own {
@@ -114,11 +115,6 @@ pub fn members(mut set: u32) -> impl Iterator<Item = u8> {
     })
 }
 
-fn union(masks: &[u32], segments: impl Iterator<Item = Segment>) -> u32 {
-    segments
-        .fold(0, |all, segment| masks[segment.indices()].iter().fold(all, |all, mask| all | mask))
-}
-
 impl Assigner<'_> {
     pub fn candidates(&self) -> impl Iterator<Item = u8> + use<> {
         members(self.allocatable)
@@ -126,8 +122,8 @@ impl Assigner<'_> {
 
     /// The registers that are taken somewhere in the part of `range` within `window`.
     pub fn taken(&self, range: &Range, window: Segment) -> u32 {
-        union(&self.reserved, clip(&range.segments, window))
-            | union(&self.held, clip(&range.segments, window))
+        self.reserved.union(clip(&range.segments, window))
+            | self.held.union(clip(&range.segments, window))
     }
 
     pub fn enqueue(&mut self, mut range: Range) {
@@ -177,9 +173,7 @@ impl Assigner<'_> {
         if let Some(wish) = wish
             .filter(|&wish| range.length() < LONGEST && self.taken(range, range.hull()) & wish == 0)
         {
-            range.segments.iter().for_each(|segment| {
-                self.wanted[segment.indices()].iter_mut().for_each(|set| *set |= wish)
-            });
+            range.segments.iter().for_each(|segment| self.wanted.add(segment.indices(), wish));
         }
     }
 
@@ -187,7 +181,8 @@ impl Assigner<'_> {
     fn toggle_own_reservations(&mut self, range: &Range) {
         for hint in Self::hints(self.webs, range) {
             if let Wish::SharedReg(reg) = hint.wish {
-                self.reserved[hint.point as usize + 1] ^= 1 << reg.number();
+                let after = hint.point as usize + 1;
+                self.reserved.toggle(after..after + 1, 1 << reg.number());
             }
         }
     }
@@ -197,9 +192,9 @@ impl Assigner<'_> {
             Range { segments: SmallVec::new(), uses: SmallVec::new(), ..self.ranges[id as usize] };
         let mut range = std::mem::replace(&mut self.ranges[id as usize], empty);
         self.toggle_own_reservations(&range);
-        let usable = self.allocatable & !union(&self.reserved, range.segments.iter().copied());
+        let usable = self.allocatable & !self.reserved.union(range.segments.iter().copied());
         self.toggle_own_reservations(&range);
-        let mut free = usable & !union(&self.held, range.segments.iter().copied());
+        let mut free = usable & !self.held.union(range.segments.iter().copied());
         if free & !self.unsaved == 0
             && range.stage < Stage::Minimal
             && self.is_cheaper_split(&range, usable)
@@ -271,7 +266,7 @@ impl Assigner<'_> {
                 .filter(|&reg| self.is_worth_saving(reg, point));
         }
         let open = self.allocatable & !self.held[point as usize] & !self.reserved[point as usize];
-        let wanted = union(&self.wanted, range.segments.iter().copied());
+        let wanted = self.wanted.union(range.segments.iter().copied());
         suitable.find(|&reg| {
             open & 1 << (reg ^ 1) != 0
                 && wanted & 1 << reg == 0
@@ -311,7 +306,7 @@ impl Assigner<'_> {
         {
             return Some(reg);
         }
-        let wanted = union(&self.wanted, range.segments.iter().copied());
+        let wanted = self.wanted.union(range.segments.iter().copied());
         let avoided = [self.callee_saved | wanted, self.unsaved | wanted, self.unsaved, 0];
         avoided.into_iter().find_map(|avoided| members(free & !avoided).next())
     }
@@ -359,21 +354,19 @@ impl Assigner<'_> {
         by_point.resize(self.held.len(), NO_RANGE);
         for segment in &range.segments {
             by_point[segment.indices()].fill(holder);
-            self.held[segment.indices()].iter_mut().for_each(|set| *set ^= 1 << reg);
+            self.held.toggle(segment.indices(), 1 << reg);
         }
         self.unsaved &= !(1 << reg);
     }
 
-    fn finish(mut self, allocation: &mut Allocation) {
+    fn finish(self, allocation: &mut Allocation) {
         for range in &self.ranges {
             let reg = Reg::physical(self.bank, range.reg.unwrap_or(0).into());
             allocation.pieces[range.web as usize]
                 .extend(range.segments.iter().map(|&segment| (segment, reg)));
         }
-        self.held
-            .iter_mut()
-            .zip(&self.reserved)
-            .for_each(|(held, reserved)| *held |= reserved | self.unsaved);
-        allocation.unavailable[self.bank.index()] = self.held;
+        let both = self.held.into_vec().into_iter().zip(self.reserved.into_vec());
+        allocation.unavailable[self.bank.index()] =
+            both.map(|(held, reserved)| held | reserved | self.unsaved).collect();
     }
 }

@@ -20,6 +20,7 @@ mod assign;
 mod check;
 mod liveness;
 mod moves;
+mod point_sets;
 mod points;
 mod range;
 mod region;
