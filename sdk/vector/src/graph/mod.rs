@@ -193,11 +193,13 @@ impl Graph {
                 && !matches!(data.kind, Kind::Reverse(_) | Kind::Previous { .. } | Kind::Call(..))
         };
         let is_far = self.checks.most_lanes.is_none_or(|lanes| lanes >= crate::Plan::MOST_LANES);
-        // No instruction set multiplies the lanes of a vector together.
-        let is_product =
-            |carried: &Carried| matches!(carried.role, Role::Reduction(Opcode::MUL | Opcode::FMUL));
+        // No instruction set multiplies the lanes of a vector together, and a recurrence goes on
+        // from a last lane whose number must be known.
+        let needs_count = |carried: &Carried| {
+            matches!(carried.role, Role::Reduction(Opcode::MUL | Opcode::FMUL) | Role::Recurrence)
+        };
         is_far
-            && !self.carried.iter().any(is_product)
+            && !self.carried.iter().any(needs_count)
             && self.nodes.values().iter().all(stays)
             && !self.windows.iter().any(Window::is_conditional)
     }
