@@ -12,6 +12,7 @@ pub struct Attributes {
     /// 0 if none is asked for.
     pub align: u32,
     pub packed: bool,
+    pub is_big_endian: Option<bool>,
     pub weak: bool,
     pub weakref: bool,
     pub gnu_inline: bool,
@@ -64,6 +65,7 @@ pub enum Attribute {
     Symbol(ir::Attributes),
     Aligned,
     Packed,
+    ScalarStorageOrder,
     Weak,
     Weakref,
     GnuInline,
@@ -112,6 +114,7 @@ pub fn find(name: &str) -> Option<Attribute> {
         "simd" => Attribute::Symbol(Flag::SIMD),
         "aligned" => Attribute::Aligned,
         "packed" => Attribute::Packed,
+        "scalar_storage_order" => Attribute::ScalarStorageOrder,
         "weak" => Attribute::Weak,
         "weakref" => Attribute::Weakref,
         "gnu_inline" => Attribute::GnuInline,
@@ -180,7 +183,6 @@ pub fn find(name: &str) -> Option<Attribute> {
         | "ms_struct"
         | "naked"
         | "overloadable"
-        | "scalar_storage_order"
         | "stack_protect"
         | "symver"
         | "zero_call_used_regs" => Attribute::Unsupported,

@@ -89,6 +89,9 @@ impl Parser<'_> {
         loop {
             let (id, index) = self.find_member(self.ty(record), name, loc)?;
             let member = self.unit.types.records[id].members[index as usize];
+            if member.is_unreachable {
+                return self.error(loc, crate::types::byte_order::UNREACHABLE);
+            }
             let ty = self
                 .unit
                 .types

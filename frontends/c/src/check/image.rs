@@ -111,8 +111,11 @@ impl Parser<'_> {
                 );
                 for bit in 0..usize::from(field.width) {
                     let at = usize::from(field.shift) + bit;
-                    bytes[at / 8] =
-                        bytes[at / 8] & !(1 << (at % 8)) | ((bits >> bit) as u8 & 1) << (at % 8);
+                    let (from, to) = match field.is_big_endian {
+                        true => (usize::from(field.width) - 1 - bit, 7 - at % 8),
+                        false => (bit, at % 8),
+                    };
+                    bytes[at / 8] = bytes[at / 8] & !(1 << to) | ((bits >> from) as u8 & 1) << to;
                 }
             }
         }

@@ -17,13 +17,19 @@ struct Piece {
 }
 
 fn pieces(field: BitField) -> impl Iterator<Item = Piece> {
-    let (first, end) = (u32::from(field.shift), u32::from(field.shift) + u32::from(field.width));
+    // Where a run of bits starts if the storage is one little-endian number.
+    let mirrored = move |start: u32, length: u32| match field.is_big_endian {
+        true => 8 * u32::from(field.bytes) - start - length,
+        false => start,
+    };
+    let first = mirrored(field.shift.into(), field.width.into());
+    let end = first + u32::from(field.width);
     let sizes = [16, 8, 4, 2, 1].into_iter().filter(move |size| u32::from(field.bytes) & size != 0);
     sizes.scan(0, move |next, size| {
         let start = std::mem::replace(next, *next + size * 8);
         let (low, high) = (first.max(start), end.min(*next));
         Some(Piece {
-            offset: (start / 8).into(),
+            offset: (mirrored(start, size * 8) / 8).into(),
             ty: ir::Type::int(size * 8),
             shift: low - start,
             width: high - low,
@@ -86,6 +92,11 @@ impl Lowering<'_, '_> {
         )
     }
 
+    fn reordered(&mut self, field: BitField, storage: Value) -> Value {
+        let is_swapped = field.is_big_endian && self.b.ty(storage).bytes() > 1;
+        if is_swapped { self.b.bswap(storage) } else { storage }
+    }
+
     pub fn load_bit_field(&mut self, place: Place, field: BitField) -> Value {
         let ty = self.types.ir(place.ty);
         let mut result = None;
@@ -94,6 +105,7 @@ impl Lowering<'_, '_> {
             let is_signed = self.types.is_signed(place.ty)
                 && piece.position + piece.width == field.width.into();
             let storage = self.b.load(piece.ty, address, access);
+            let storage = self.reordered(field, storage);
             let bits = self.extracted(storage, piece.shift, piece.width, is_signed);
             let bits = self.b.resize(ty, bits, is_signed);
             let bits = self.shifted(Opcode::SHL, bits, piece.position);
@@ -112,9 +124,11 @@ impl Lowering<'_, '_> {
                 let own = self.masked(bits, mask);
                 let own = self.shifted(Opcode::SHL, own, piece.shift);
                 let storage = self.b.load(piece.ty, address, access);
+                let storage = self.reordered(field, storage);
                 let others = self.masked(storage, !(mask << piece.shift));
                 bits = if self.b.is_zero(own) { others } else { self.b.or(others, own) };
             }
+            let bits = self.reordered(field, bits);
             self.b.store(address, bits, access);
         }
     }

@@ -86,6 +86,14 @@ impl Parser<'_> {
                 into.align = into.align.max(self.unit.types.abi.biggest_alignment)
             }
             Some(Attribute::Packed) => into.packed = true,
+            Some(Attribute::ScalarStorageOrder) => {
+                let operand = self.string_operand()?;
+                match &*self.unit.strings[operand].text() {
+                    "big-endian" => into.is_big_endian = Some(true),
+                    "little-endian" => into.is_big_endian = Some(false),
+                    _ => self.report(name.loc, "the order is \"big-endian\" or \"little-endian\""),
+                }
+            }
             Some(Attribute::Weak) => into.weak = true,
             Some(Attribute::Weakref) => {
                 into.weakref = true;

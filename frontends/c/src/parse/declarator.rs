@@ -123,6 +123,12 @@ impl Parser<'_> {
                 "a streaming or ZA attribute must follow a function's parameters",
             );
         }
+        if declarator.attributes.is_big_endian.is_some() {
+            return self.error(
+                declarator.loc,
+                "'scalar_storage_order' is supported only where a record is defined",
+            );
+        }
         declarator.ty = self.reshaped(declarator.ty, &mut declarator.attributes)?;
         Ok(())
     }

@@ -20,6 +20,7 @@ struct Subobject {
     ty: Type,
     offset: u64,
     bit_field: Option<BitField>,
+    is_unreachable: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -57,7 +58,10 @@ impl Parser<'_> {
             TypeKind::Array(element, Length::Unknown) => Some(element),
             _ => self.require_complete(ty, loc).map(|()| None)?,
         };
-        let (object, mut out) = (Subobject { ty, offset: 0, bit_field: None }, Elements::default());
+        let (object, mut out) = (
+            Subobject { ty, offset: 0, bit_field: None, is_unreachable: false },
+            Elements::default(),
+        );
         let length = if self.at(Kind::LeftBrace) {
             self.braced(object, &mut out)?
         } else {
@@ -89,6 +93,7 @@ impl Parser<'_> {
             ty,
             offset: offset.saturating_add(level.next.saturating_mul(types.size(ty))),
             bit_field: None,
+            ..level.aggregate
         };
         match types.kind(ty) {
             TypeKind::Array(ty, Length::Fixed(length)) => {
@@ -106,6 +111,7 @@ impl Parser<'_> {
                     ty: member.ty,
                     offset: offset + member.offset,
                     bit_field: member.bit_field,
+                    is_unreachable: member.is_unreachable,
                 })
             }
             _ => (level.next == 0).then_some(level.aggregate),
@@ -221,7 +227,11 @@ impl Parser<'_> {
 
     /// Adds one element. Returns the length of the array, if that is what it fills.
     fn store(&mut self, target: Subobject, value: ExprId, out: &mut Elements) -> Result<u64> {
-        let (Subobject { mut ty, offset, bit_field }, loc) = (target, self.loc(value));
+        let (Subobject { mut ty, offset, bit_field, is_unreachable }, loc) =
+            (target, self.loc(value));
+        if is_unreachable {
+            return self.error(loc, crate::types::byte_order::UNREACHABLE);
+        }
         let mut length = 0;
         let value = if let TypeKind::Array(element, own_length) = self.unit.types.kind(ty) {
             if !self.initializes_whole(ty, value) {

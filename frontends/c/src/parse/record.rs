@@ -72,6 +72,9 @@ impl Parser<'_> {
         self.attributes(&mut attributes)?;
         fields.iter_mut().for_each(|field| field.is_packed |= attributes.packed);
         self.unit.types.lay_out(id, &fields, attributes.align, self.pragma_state.pack);
+        if attributes.is_big_endian == Some(true) {
+            self.unit.types.make_big_endian(id);
+        }
         let record = &mut self.unit.types.records[id];
         record.is_transparent = attributes.transparent_union && record.is_union;
         record.may_alias = attributes.may_alias;

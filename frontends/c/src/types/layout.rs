@@ -20,6 +20,8 @@ pub struct BitField {
     pub width: u8,
     /// The size of the storage, which holds no member that is not a bit-field.
     pub bytes: u8,
+    /// If so, bits are counted from the top of each byte, and the first is the most significant.
+    pub is_big_endian: bool,
 }
 
 impl Types {
@@ -123,6 +125,7 @@ impl Types {
                     shift: shift as u8,
                     width: width as u8,
                     bytes: (shift + width).div_ceil(8) as u8,
+                    is_big_endian: false,
                 }
             });
             members.push(Member {
@@ -131,6 +134,7 @@ impl Types {
                 offset: (start / 8) as u64,
                 align,
                 bit_field,
+                is_unreachable: false,
             });
         }
         let size = end_bit

@@ -1,5 +1,6 @@
 //! C types: handles with their qualifiers in the low bits, over one table.
 
+pub mod byte_order;
 mod describe;
 mod layout;
 mod relate;
@@ -166,6 +167,8 @@ pub struct Member {
     pub offset: u64,
     pub align: u32,
     pub bit_field: Option<BitField>,
+    /// It has a place, but is in a byte order that cannot be read or written.
+    pub is_unreachable: bool,
 }
 
 pub struct Enum {
