@@ -36,6 +36,11 @@ impl<'a> AsmSelector<'a> for Riscv<'a> {
         Some(Some(reg).filter(|_| !is_reserved))
     }
 
+    /// Reloading another operand from a large frame would overwrite the scratch register.
+    fn can_hold_operand(&self, name: &str) -> bool {
+        self.named_register(name) != Some(Some(registers::SCRATCH))
+    }
+
     /// A bare base register suits every instruction.
     fn asm_address(&mut self, value: Value) -> Address {
         Address::based(self.reg(value), 0)
