@@ -7,6 +7,9 @@
 #ifndef _ARM_NEON_H_INCLUDED
 #define _ARM_NEON_H_INCLUDED
 
+/* `configure` learns that an intrinsic is missing only from an error. */
+#pragma GCC diagnostic error "-Wimplicit-function-declaration"
+
 #ifndef __aarch64__
 #error "arm_neon.h needs an AArch64 target"
 #endif

@@ -5,6 +5,9 @@
 #ifndef _ARM_SVE_H_INCLUDED
 #define _ARM_SVE_H_INCLUDED
 
+/* `configure` learns that an intrinsic is missing only from an error. */
+#pragma GCC diagnostic error "-Wimplicit-function-declaration"
+
 #ifndef __PASSEL_SVE__
 #error "arm_sve.h needs an AArch64 target with +sve or +sme"
 #endif

@@ -186,4 +186,13 @@ enum { _SIDD_UBYTE_OPS, _SIDD_UWORD_OPS, _SIDD_SBYTE_OPS, _SIDD_SWORD_OPS,
 #define _MM_GET_DENORMALS_ZERO_MODE() (_mm_getcsr() & _MM_DENORMALS_ZERO_MASK)
 #define _MM_SET_DENORMALS_ZERO_MODE(bits) _mm_setcsr((_mm_getcsr() & ~_MM_DENORMALS_ZERO_MASK) | (bits))
 
+#define __RANDOM(name, bits, T) \
+    static __inline__ __attribute__((__always_inline__, __unused__)) int _##name##bits##_step(T *__p) { \
+        int __is_ready; \
+        __asm__ __volatile__(#name " %0" : "=r"(*__p), "=@ccc"(__is_ready)); \
+        return __is_ready; \
+    }
+#define __RANDOMS(name) __RANDOM(name, 16, unsigned short) __RANDOM(name, 32, unsigned) __RANDOM(name, 64, unsigned long long)
+__RANDOMS(rdrand) __RANDOMS(rdseed)
+
 #endif

@@ -2,6 +2,9 @@
 #ifndef _MMINTRIN_H_INCLUDED
 #define _MMINTRIN_H_INCLUDED
 
+/* `configure` learns that an intrinsic is missing only from an error. */
+#pragma GCC diagnostic error "-Wimplicit-function-declaration"
+
 #ifndef __SSE2__
 #error "the SSE headers need an x86 target"
 #endif

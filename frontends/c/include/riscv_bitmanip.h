@@ -3,6 +3,9 @@
 #ifndef __PASSEL_RISCV_BITMANIP_H
 #define __PASSEL_RISCV_BITMANIP_H
 
+/* `configure` learns that an intrinsic is missing only from an error. */
+#pragma GCC diagnostic error "-Wimplicit-function-declaration"
+
 #ifndef __riscv
 #error "riscv_bitmanip.h is only for RISC-V"
 #endif

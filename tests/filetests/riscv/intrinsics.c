@@ -1,6 +1,6 @@
 // requires: riscv64-linux-gnu-gcc qemu-riscv64
 // run: passel run --target=riscv64-linux-gnu -march=rv64gc_zbb_zbc_zbkb -O2 %s && passel run --target=riscv64-linux-gnu -march=rv64gc_zbb_zbc_zbkb %s
-// fail: passel cc --target=riscv64-linux-gnu -march=rv64gc_zbb_zbkb -Werror -S %s
+// fail: passel cc --target=riscv64-linux-gnu -march=rv64gc_zbb_zbkb -S %s
 // check: __riscv_clmul_32
 #include <assert.h>
 #include <riscv_bitmanip.h>

@@ -111,11 +111,7 @@ impl<'a> Parser<'a> {
     pub fn implicit_function(&mut self, name: Name, loc: Loc) -> ExprId {
         let text = self.text(name);
         let message = format!("implicit declaration of function '{text}'");
-        // `configure` learns that a builtin or an intrinsic is missing only from an error.
-        if ["__builtin_", "_mm_", "_mm256_", "_mm512_"]
-            .iter()
-            .any(|prefix| text.starts_with(prefix))
-        {
+        if text.starts_with("__builtin_") {
             self.report(loc, format!("'{text}' is not supported"));
         } else if self.dialect.standard >= Standard::C23 {
             self.report(loc, message);
