@@ -23,7 +23,7 @@ use smallvec::SmallVec;
 
 pub const PASS: Pass =
     Pass::machine("machine-copies", "Remove needless copies, spills and reloads", run)
-        .requires(&[Property::ALLOCATED]);
+        .requires(&[Property::ALLOCATED, Property::UNFRAMED]);
 
 fn run(_: &mut Context, func: &mut ir::Function) {
     let func = func.machine_mut();

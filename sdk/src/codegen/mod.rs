@@ -66,8 +66,9 @@ impl TargetSteps {
                 "Lay out the stack frame, and add prologues and epilogues",
                 self.frame,
             )
-            .requires(&[Property::ALLOCATED])
+            .requires(&[Property::ALLOCATED, Property::UNFRAMED])
             .provides(&[Property::FRAMED])
+            .breaks(&[Property::UNFRAMED])
             .options(const { &[frame::SHRINK_WRAP.spec()] }),
             Pass::emit("emit", "Write assembly", emitter).requires(&[Property::FRAMED]),
         ]

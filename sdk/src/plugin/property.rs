@@ -31,11 +31,13 @@ impl Property {
     pub const MACHINE: Self = Self::new("machine");
     /// Every register is a physical one.
     pub const ALLOCATED: Self = Self::new("allocated");
+    /// There is no prologue yet, and stack slots have no offsets. Laying out the frame breaks this.
+    pub const UNFRAMED: Self = Self::new("unframed");
     /// The frame is laid out, and the prologue and epilogues are in place.
     pub const FRAMED: Self = Self::new("framed");
 
     /// What holds for the output of a front end.
-    pub const INITIAL: [Self; 3] = [Self::IR, Self::SSA, Self::PORTABLE];
+    pub const INITIAL: [Self; 4] = [Self::IR, Self::SSA, Self::PORTABLE, Self::UNFRAMED];
 
     /// The property called `name`.
     pub const fn new(name: &'static str) -> Self {

@@ -28,6 +28,7 @@ const PASSES: &[Pass] = &[
     Pass::try_machine("frame", "Lay out the stack frame", frame::run)
         .requires(&[Property::ALLOCATED])
         .provides(&[Property::FRAMED])
+        .breaks(&[Property::UNFRAMED])
         .options(&[frame::SHRINK_WRAP.spec()]),
     Pass::emit("emit", "Write assembly", EMITTER).requires(&[Property::FRAMED]),
 ];
