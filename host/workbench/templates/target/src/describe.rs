@@ -79,6 +79,8 @@ fn c_abi() -> CAbi {
         max_vector_alignment: 16,
         max_atomic_bytes: 0,
         unnamed_bit_fields_align: false,
+        bit_int_chunk: 8,
+        unprototyped_may_be_variadic: false,
         va_list: VaList { kind: VaListKind::POINTER, tag: "".into(), fields: RVec::new() },
         macros: vec![Macro { name: "__{{name}}__".into(), value: "1".into() }].into(),
         include_directories: RVec::new(),

@@ -1,7 +1,7 @@
 //! A back end for a made-up 64-bit machine: sixteen registers, and instructions that work on the
 //! low 1, 2, 4 or 8 bytes of them. It compiles integer functions that make no calls.
 //!
-//! The standard pipelines ask a target for `lower-abi`, `isel`, `frame` and `emit`. Legalization
+//! A pipeline asks a target for `lower-abi`, `isel`, `frame` and `emit`, at the least. Legalization
 //! and register allocation are generic, and work from `describe` and `opcodes`.
 
 mod describe;
