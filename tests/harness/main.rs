@@ -1,4 +1,4 @@
-//! passel's one test binary. Every test drives the `passel` executable, as a user would.
+//! passel's main test binary. Every test drives the `passel` executable, as a user would.
 //! `tests/README.md` says how to write and run them.
 
 mod filetests;
