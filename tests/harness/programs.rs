@@ -4,7 +4,7 @@ use std::fs;
 
 use libtest_mimic::Trial;
 
-use crate::support::{Sandbox, cpu_needs, directives, files_under, machine_has, root};
+use crate::support::{Sandbox, cpu_needs, directives, files_under, machine_has, root, sample_flag};
 
 const LEVELS: [&str; 3] = ["-O0", "-O2", "-O3"];
 const PROCESSORS: [&str; 4] = ["x86-64", "x86-64-v3", "x86-64-v4", "native"];
@@ -23,7 +23,8 @@ pub fn trials() -> Vec<Trial> {
     }
     for options in &every {
         let script = format!(
-            "\"$ROOT/bench/kernels/run\" check --cc 'passel=passel cc --verify-each {options}'"
+            "\"$ROOT/bench/kernels/run\" check {} --cc 'passel=passel cc --verify-each {options}'",
+            sample_flag()
         );
         trials.push(trial("kernels", options, script, &[]));
     }

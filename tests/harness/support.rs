@@ -133,3 +133,8 @@ impl Ran {
         Err(format!("`{command}` gave {status:?}, not {expected}:\n{output}").into())
     }
 }
+
+/// The kernels' checks are sampled, unless `PASSEL_TEST_FULL` is set.
+pub fn sample_flag() -> &'static str {
+    if std::env::var_os("PASSEL_TEST_FULL").is_some() { "" } else { "--sample" }
+}

@@ -3,7 +3,7 @@
 
 use libtest_mimic::Trial;
 
-use crate::support::{Sandbox, cpu_needs, files_under, machine_has};
+use crate::support::{Sandbox, cpu_needs, files_under, machine_has, sample_flag};
 
 const LOWERING: &str = "\"$ROOT/tests/lowering/run\" --count 300";
 const BIT_INT: &str = "\"$ROOT/tests/bit_int/run\" --count 150";
@@ -118,7 +118,7 @@ impl Emulated<'_> {
     fn kernels(&self, only: &str) -> Trial {
         self.trial("kernels", |compiler, gcc, emulator| {
             format!(
-                "\"$ROOT/bench/kernels/run\" check --only '{only}' --cc 'passel={compiler}' --ref {gcc} --emulator '{emulator}'"
+                "\"$ROOT/bench/kernels/run\" check {} --only '{only}' --cc 'passel={compiler}' --ref {gcc} --emulator '{emulator}'", sample_flag()
             )
         })
     }
