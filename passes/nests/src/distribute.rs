@@ -8,16 +8,16 @@
 //! Legal because the first part needs nothing from the second. Where their accesses may overlap, that
 //! is tested at run time. Worthwhile if the first part is more work than the second hides.
 
+use crate::driver::Reordering;
 use crate::footprint::{Footprint, touched};
 use crate::source::{Carried, Counted, Source, is_access, is_simple};
 use crate::stage::{Stage, connect};
 use crate::strips::Plan;
 use passel_sdk::analysis::{Dominators, Linear, Loop, Loops};
-use passel_sdk::ir::{Attributes, Flags, Function, Inst, Note, Opcode, Value};
+use passel_sdk::ir::{Flags, Function, Inst, Note, Opcode, Value};
 use passel_sdk::plugin::{Context, Pass, PassOption, Property};
 use passel_sdk::table::Set;
 use passel_sdk::target::{Cost, Target};
-use passel_sdk::transform::{canonicalize_loops, close_loop};
 
 const LEAST: PassOption<u32> = PassOption::count(
     "least",
@@ -38,21 +38,8 @@ const BUFFER: Cost = Cost(3);
 const NEAR: i64 = 3;
 
 fn run(cx: &mut Context, func: &mut Function) {
-    let is_strict = cx.declarations()[func.symbol].has(Attributes::STRICT_FLOAT);
-    if is_strict || cx.target().vectors().min_bits == 0 || cx.analyses().loops(func).is_empty() {
-        return;
-    }
-    canonicalize_loops(func, cx.analyses());
-    let (dominators, loops) = (cx.analyses().dominators(func), cx.analyses().loops(func));
-    let plan = |func: &Function, this: Loop| plan(cx, func, &dominators, &loops, this);
-    let chosen: Vec<Loop> = loops.leaves().filter(|&this| plan(func, this).is_some()).collect();
-    chosen.iter().for_each(|&this| close_loop(func, &dominators, &loops, this));
-    let plans: Vec<(Loop, Plan)> =
-        chosen.into_iter().filter_map(|this| Some((this, plan(func, this)?))).collect();
-    for (this, plan) in plans {
-        cx.applied(loops.location(func, this), "loop split into a parallel and a serial part");
-        plan.emit(func);
-    }
+    let remark = "loop split into a parallel and a serial part";
+    Reordering { cut: |_, this| Some(this), plan, remark }.run(cx, func);
 }
 
 fn plan<'l>(

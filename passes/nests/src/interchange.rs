@@ -9,14 +9,14 @@
 //! column keeps its own order, so no sum is reassociated. Legal if the inner loop runs equally often
 //! in every column, and no column depends on another; what aliasing leaves open is tested at run time.
 
+use crate::driver::Reordering;
 use crate::footprint::{Footprint, touched};
 use crate::source::{Carried, Counted, Source, Walk, is_access, is_simple};
 use crate::stage::{Stage, connect};
 use crate::strips::Plan;
 use passel_sdk::analysis::{Dominators, Linear, Loop, Loops};
-use passel_sdk::ir::{Attributes, Block, Edge, Flags, Function, Inst, Note, Opcode, Value, View};
+use passel_sdk::ir::{Block, Edge, Flags, Function, Inst, Note, Opcode, Value, View};
 use passel_sdk::plugin::{Context, Pass, PassOption, Property};
-use passel_sdk::transform::{canonicalize_loops, close_loop};
 
 const REGISTERS: PassOption<u32> =
     PassOption::count("registers", 4, "How many vector registers a strip's buffers fill");
@@ -30,25 +30,8 @@ pub const PASS: Pass =
 const LARGEST: usize = 160;
 
 fn run(cx: &mut Context, func: &mut Function) {
-    let has_nest = |loops: &Loops| loops.leaves().any(|leaf| loops.parent(leaf).is_some());
-    let is_strict = cx.declarations()[func.symbol].has(Attributes::STRICT_FLOAT);
-    if is_strict || cx.target().vectors().min_bits == 0 || !has_nest(&cx.analyses().loops(func)) {
-        return;
-    }
-    canonicalize_loops(func, cx.analyses());
-    let (dominators, loops) = (cx.analyses().dominators(func), cx.analyses().loops(func));
-    let plan = |func: &Function, inner: Loop| plan(cx, func, &dominators, &loops, inner);
-    let chosen: Vec<Loop> = loops.leaves().filter(|&inner| plan(func, inner).is_some()).collect();
-    chosen
-        .iter()
-        .filter_map(|&inner| loops.parent(inner))
-        .for_each(|outer| close_loop(func, &dominators, &loops, outer));
-    let plans: Vec<(Loop, Plan)> =
-        chosen.into_iter().filter_map(|inner| Some((inner, plan(func, inner)?))).collect();
-    for (inner, plan) in plans {
-        cx.applied(loops.location(func, inner), "loop interchanged with the one around it");
-        plan.emit(func);
-    }
+    let remark = "loop interchanged with the one around it";
+    Reordering { cut: Loops::parent, plan, remark }.run(cx, func);
 }
 
 fn plan<'l>(

@@ -4,6 +4,7 @@
 //! runs each stage in a small loop of its own, and values go between stages in stack buffers.
 
 mod distribute;
+mod driver;
 mod footprint;
 mod interchange;
 mod source;
