@@ -15,7 +15,7 @@ use passel_sdk::table::Handle;
 use passel_sdk::target::Target;
 use rustc_hash::FxHashMap;
 
-use crate::legalizer::{Legalizer, scratch};
+use crate::legalizer::{Legalizer, involves, scratch};
 use crate::scalarize::element_address;
 use crate::split::at_some_element;
 
@@ -50,13 +50,7 @@ pub fn take_apart(legalizer: &mut Legalizer, func: &mut Function) -> Result<(), 
         order.iter().rev().flat_map(|&block| func.insts_backward(block)).collect();
     let mut replaced = Vec::new();
     while let Some(inst) = pending.pop() {
-        if !func
-            .operands(inst)
-            .iter()
-            .copied()
-            .chain(func.results(inst))
-            .any(|value| is_fixed(func.ty(value)))
-        {
+        if !involves(func, inst, is_fixed) {
             continue;
         }
         let (first_new, b) = (func.next_new_inst().index(), &mut func.before(inst));

@@ -107,6 +107,12 @@ pub fn run(cx: &mut Context, func: &mut Function) -> Result<(), Error> {
     Ok(())
 }
 
+/// Whether an operand or a result of `inst` has a type that `is_wanted`.
+pub fn involves(func: &Function, inst: Inst, is_wanted: impl Fn(Type) -> bool) -> bool {
+    let mut values = func.operands(inst).iter().copied().chain(func.results(inst));
+    values.any(|value| is_wanted(func.ty(value)))
+}
+
 /// A guard that no pass resolved takes the original code.
 fn resolve_guards(func: &mut Function) {
     let guards = func.blocks().filter_map(|block| match func.view(func.terminator(block)) {
@@ -167,11 +173,7 @@ impl Legalizer {
         match func.opcode(inst) {
             Opcode::SWITCH => Some(switch::lower(self, func, inst)),
             // These can be neither split nor taken lane by lane.
-            _ if func
-                .inputs(inst)
-                .chain(func.results(inst))
-                .any(|value| func.ty(value).is_scalable()) =>
-            {
+            _ if involves(func, inst, Type::is_scalable) => {
                 integer::by_identity(self, &mut func.before(inst), inst)
             }
             Opcode::RESTRICT_SCOPE => Some(Outcome::nothing()),
@@ -180,11 +182,7 @@ impl Legalizer {
                 bytes::expand(self, &mut func.before(inst), inst)
             }
             Opcode::CALL | Opcode::RETURN => wide::split_call(self, &mut func.before(inst), inst),
-            _ if func
-                .inputs(inst)
-                .chain(func.results(inst))
-                .any(|value| func.ty(value).is_vector()) =>
-            {
+            _ if involves(func, inst, Type::is_vector) => {
                 let is_split = self.touches_wide(func, inst) || split::prefers_halves(func, inst);
                 let b = &mut func.before(inst);
                 let fits = |ty: Type| ty.is_vector() || !self.is_wide(ty);

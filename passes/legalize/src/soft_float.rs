@@ -13,7 +13,7 @@ use passel_sdk::ir::{
 };
 use passel_sdk::table::Handle;
 
-use crate::legalizer::Legalizer;
+use crate::legalizer::{Legalizer, involves};
 use crate::{float, integer};
 
 pub fn soften(legalizer: &mut Legalizer, func: &mut Function) {
@@ -27,13 +27,7 @@ pub fn soften(legalizer: &mut Legalizer, func: &mut Function) {
     let mut pending: Vec<Inst> = func.all_insts().collect();
     let mut movers = Vec::new();
     while let Some(inst) = pending.pop() {
-        if !func
-            .operands(inst)
-            .iter()
-            .copied()
-            .chain(func.results(inst))
-            .any(|value| is_soft(func, value))
-        {
+        if !involves(func, inst, |ty| soft.contains(&ty)) {
             continue;
         }
         let first_new = func.next_new_inst().index();

@@ -6,8 +6,9 @@ use super::abi::{Assigner, Place};
 use super::select::Selector;
 use crate::ir::operands::Call;
 use crate::ir::{Attributes, Inst, Param, Value, ValueDef, View};
-use crate::mir::{Address, Immediate, Operand, Reg, Source};
+use crate::mir::{Address, Operand, Reg, Source};
 
+/// The extra operands of a call or a return: registers fixed to their places, and clobbers.
 pub type Operands = SmallVec<[Operand; 10]>;
 
 /// A selector for a target whose results come back where they would be passed, and whose linker
@@ -48,6 +49,7 @@ pub trait CallSelector<'a>: Selector<'a> {
             .then(|| (call_target(self, call.callee), pass_arguments(self, call)))
     }
 
+    /// The function's results, extended as the ABI wants and fixed to their registers.
     fn return_operands(&mut self, values: &[Value]) -> Operands {
         let results = &self.ir.signature.results;
         let places = self.place_arguments(results).0;
@@ -63,7 +65,7 @@ fn returns_twice<'a>(selector: &(impl Selector<'a> + ?Sized), call: Inst) -> boo
 fn call_target<'a>(selector: &mut (impl Selector<'a> + ?Sized), callee: Value) -> Source {
     let is_named = matches!(selector.ir.def(callee), ValueDef::Symbol(_) | ValueDef::Runtime(_));
     match is_named.then(|| selector.anchor(callee)).flatten() {
-        Some(anchor) => Source::Immediate(Immediate { anchor, ..0.into() }),
+        Some(anchor) => Source::from(anchor),
         None => selector.reg(callee).into(),
     }
 }

@@ -17,11 +17,13 @@ pub struct Name<'a> {
 }
 
 impl<'a> Name<'a> {
+    /// The name of a module's symbol. A private one stays out of the object's symbol table.
     pub fn of(symbol: &'a SymbolData) -> Self {
         let is_private = symbol.linkage == Linkage::Private || symbol.kind == SymbolKind::Label;
         Self { prefix: if is_private { ".L." } else { "" }, name: &symbol.name }
     }
 
+    /// A name that the module does not declare, such as a runtime routine's.
     pub fn external(name: &'a str) -> Self {
         Self { prefix: "", name }
     }

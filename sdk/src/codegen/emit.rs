@@ -57,10 +57,15 @@ pub trait Syntax {
 
 /// The place at which a function's text is being written.
 pub struct Writer<'a> {
+    /// The machine IR, allocated and framed.
     pub func: &'a Function,
+    /// The module's symbols, for their names.
     pub declarations: &'a Declarations,
+    /// The configuration that this function is compiled for.
     pub target: Target,
+    /// The assembly so far.
     pub out: &'a mut String,
+    /// The block whose instructions are being written.
     pub block: Block,
     /// The block that follows in the layout, which needs no jump.
     pub next: Option<Block>,
@@ -77,6 +82,7 @@ pub struct Writer<'a> {
 }
 
 impl Writer<'_> {
+    /// Appends it as it is, with no escapes and no newline.
     pub fn text(&mut self, text: &str) {
         self.out.push_str(text);
     }
@@ -93,6 +99,7 @@ impl Writer<'_> {
         self.number(number as i64);
     }
 
+    /// Writes a block's label, without a colon.
     pub fn label(&mut self, block: Block) {
         self.is_jumped_to[block.index()] = true;
         self.local_label(".L", block.index());

@@ -4,20 +4,24 @@ use super::select::Selector;
 use crate::ir::{self, Type, Value, View};
 use crate::mir::generic::{Assembly, AssemblyOp};
 use crate::mir::{
-    Address, Anchor, Bank, Function, Immediate, Operand, Reg, RegSet, Role, SlotKind, Source,
+    Address, Anchor, Bank, Function, Immediate, Inst, Operand, Reg, RegSet, Role, SlotKind, Source,
 };
 use crate::plugin::Error;
 
 /// What one constraint letter allows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Constraint {
+    /// Any register of the bank.
     Bank(Bank),
+    /// This register alone.
     Fixed(Reg),
     /// One of the first so many registers of a bank.
     Below(Bank, usize),
     /// The register after that of the previous operand, which makes the two part of a tuple.
     Next(Bank),
+    /// An address.
     Memory,
+    /// A number or a symbol that is known by link time. Its range is left to the assembler.
     Immediate,
 }
 
@@ -25,6 +29,10 @@ pub enum Constraint {
 pub trait AsmSelector<'a>: Selector<'a> {
     /// The target's own constraints. One that allows several things is listed for each.
     const CONSTRAINTS: &'static [(&'static str, Constraint)];
+
+    /// The register that any instruction may overwrite, if there is one, and the mnemonic that
+    /// copies one integer register to another.
+    const SCRATCH: Option<(Reg, &'static str)> = None;
 
     /// The register that a clobber or a register variable names. `Some(None)` is one that the
     /// compiler never keeps a value in.
@@ -46,7 +54,9 @@ pub trait AsmSelector<'a>: Selector<'a> {
     /// Copies a value of `ty` to a register of `bank`, unless it is in one.
     fn move_to_bank(&mut self, reg: Reg, ty: Type, bank: Bank) -> Reg;
 
-    fn store_temporary(&mut self, address: Address, value: Value);
+    /// Stores `value` in the slot at `address`, and gives that as a memory operand. However large the
+    /// frame, the operand must not need the scratch register.
+    fn store_temporary(&mut self, address: Address, value: Value) -> Address;
 }
 
 /// Everything that a constraint allows, over all its alternatives.
@@ -154,8 +164,27 @@ fn register_choice(
     Some((bank, fixed))
 }
 
+/// A reload or a spill beside the statement may overwrite the scratch register. So a value that is
+/// pinned there gets an ordinary register, and the statement itself copies between the two.
+fn relay_pinned(scratch: Reg, copy: &str, operands: &mut Vec<Operand>, template: &mut String) {
+    for position in 0..operands.len() {
+        let (pinned, relay) = (operands[position], operands.len());
+        if pinned.fixed() != Some(scratch) {
+            continue;
+        }
+        let role = if pinned.is_def() { Role::DEF } else { Role::USE };
+        operands[position] = Operand::register(scratch, role);
+        operands.push(Operand::register(pinned.reg, role));
+        (operands[position].value, operands[relay].value) = (pinned.value, pinned.value);
+        *template = match role {
+            Role::DEF => format!("{template}\n\t{copy} %{relay},%{position}"),
+            _ => format!("{copy} %{position},%{relay}\n\t{template}"),
+        };
+    }
+}
+
 /// Selects an `asm` instruction. The size of each register operand goes in its `value`.
-pub fn select_asm<'a>(selector: &mut impl AsmSelector<'a>, inst: ir::Inst) -> Result<(), Error> {
+pub fn select_asm<'a, S: AsmSelector<'a>>(selector: &mut S, inst: ir::Inst) -> Result<(), Error> {
     let func = selector.ir;
     let View::Asm(statement) = func.view(inst) else { panic!("the instruction is not an `asm`") };
     let asm = func.inline_asm(statement.asm);
@@ -239,8 +268,7 @@ pub fn select_asm<'a>(selector: &mut impl AsmSelector<'a>, inst: ir::Inst) -> Re
                 home.bytes.into(),
                 home.bytes.into(),
             ));
-            selector.store_temporary(address, value);
-            Source::Memory(address).into()
+            Source::Memory(selector.store_temporary(address, value)).into()
         } else {
             return Err(impossible);
         };
@@ -256,11 +284,15 @@ pub fn select_asm<'a>(selector: &mut impl AsmSelector<'a>, inst: ir::Inst) -> Re
             selector.error("an `asm` operand is in a register that the `asm` also clobbers")
         );
     }
+    let mut template = asm.template.to_string();
+    if let Some((scratch, copy)) = S::SCRATCH {
+        relay_pinned(scratch, copy, &mut operands, &mut template);
+    }
     operands.push(Operand::clobbers(selector.clobbered_with(clobbered)));
     if operands.len() >= Function::MAX_OPERANDS {
         return Err(selector.error("the `asm` has too many operands"));
     }
-    let template = selector.out.intern_name(&asm.template).into();
+    let template = selector.out.intern_name(&template).into();
     selector.emit_with(Assembly { op: AssemblyOp::Assembly, width: 0, template }, &operands);
     for (value, reg) in outputs {
         let (ty, home) = (func.ty(value), selector.class_of(func.ty(value)).bank);
@@ -268,4 +300,9 @@ pub fn select_asm<'a>(selector: &mut impl AsmSelector<'a>, inst: ir::Inst) -> Re
         selector.define(value, reg);
     }
     Ok(())
+}
+
+/// The error for an escape in an `asm` template that the target does not know.
+pub fn unknown_escape(inst: &Inst, letter: Option<char>) -> Error {
+    Error::at(inst.location, format!("`%{}` means nothing in an `asm`", letter.unwrap_or(' ')))
 }

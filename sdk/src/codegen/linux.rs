@@ -11,11 +11,7 @@ use crate::target::{
     VaListField, VaListKind,
 };
 
-/// A configuration lives as long as the process.
-pub fn leak<T>(value: T) -> &'static T {
-    Box::leak(Box::new(value))
-}
-
+/// The definition of `va_list`, from the name and type of each field.
 pub fn va_list(kind: VaListKind, tag: &str, fields: &[(&str, Type)]) -> VaList {
     VaList {
         kind,
@@ -27,6 +23,7 @@ pub fn va_list(kind: VaListKind, tag: &str, fields: &[(&str, Type)]) -> VaList {
 /// A GNU/Linux system. It displays as its triple.
 #[derive(Clone, Copy)]
 pub struct System {
+    /// The triple's first part, which also names QEMU's emulator.
     pub arch: &'static str,
     /// The triple's last part, such as `gnu`.
     pub environment: &'static str,
@@ -39,6 +36,7 @@ impl fmt::Display for System {
 }
 
 impl System {
+    /// `ARCH-linux-gnu`.
     pub const fn gnu(arch: &'static str) -> Self {
         Self { arch, environment: "gnu" }
     }
@@ -111,11 +109,11 @@ impl System {
             size_rank: IntegerRank::LONG,
             int64_rank: IntegerRank::LONG,
             biggest_alignment: 16,
-            max_vector_alignment: 16,
+            max_vector_alignment: u32::MAX,
             max_atomic_bytes: 8,
             unnamed_bit_fields_align: false,
             unprototyped_may_be_variadic: true,
-            bit_int_chunk: 16,
+            bit_int_chunk: 8,
             va_list,
             macros: macros
                 .iter()
@@ -141,7 +139,6 @@ pub fn ilp32(lp64: CAbi) -> CAbi {
         size_rank: IntegerRank::INT,
         int64_rank: IntegerRank::LONG_LONG,
         max_atomic_bytes: 4,
-        bit_int_chunk: 8,
         ..lp64
     }
 }

@@ -4,7 +4,9 @@
 pub mod abi;
 pub mod arm;
 pub mod call;
+pub mod compare;
 pub mod data;
+pub mod describe;
 pub mod emit;
 pub mod frame;
 pub mod inline_asm;
@@ -22,11 +24,15 @@ use crate::plugin::{Context, Emitter, Error, ModuleContext, Pass, Property};
 
 /// The steps that every target supplies, so that one pipeline serves them all.
 pub struct TargetSteps {
+    /// Rewrites signatures, calls and `va_arg`, usually by [`variadic::lower_function`].
     pub lower_abi: fn(&mut Context, &mut Function),
+    /// Gives a legal function its machine IR, usually by [`select::select_function`].
     pub select: fn(&mut Context, &mut Function) -> Result<(), Error>,
+    /// Runs between register allocation and frame layout. It may do nothing.
     pub peephole: fn(&mut Context, &mut Function),
-    /// It may read [`frame::SHRINK_WRAP`].
+    /// Resolves slots, and adds prologues and epilogues. It may read [`frame::SHRINK_WRAP`].
     pub frame: fn(&mut Context, &mut Function) -> Result<(), Error>,
+    /// Appends a function's assembly, usually by [`emit::write_function`].
     pub emit: fn(&mut Context, &Function, &mut String) -> Result<(), Error>,
 }
 

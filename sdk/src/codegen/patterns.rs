@@ -15,6 +15,7 @@ use crate::table::Handle;
 /// How a fused instruction combines a product with an addend.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fusion {
+    /// `product + addend`.
     Sum,
     /// `product - addend`.
     MinusAddend,
@@ -23,6 +24,7 @@ pub enum Fusion {
 }
 
 impl<'a> Selection<'a> {
+    /// Whether `value` is the result of an instruction with this opcode.
     pub fn is(&self, value: Value, opcode: Opcode) -> bool {
         self.ir.def_inst(value).is_some_and(|inst| self.ir.opcode(inst) == opcode)
     }
@@ -116,6 +118,19 @@ impl<'a> Selection<'a> {
         self.is_in_block(value)
             || against_constant
             || func.use_count(value) == 1 && !self.is_colder(value)
+    }
+
+    /// If `flag` is that of an overflow check in the root's block, which can be made again for the
+    /// flags: whether that should also define its first result, and so replace it.
+    pub fn repeatable_check(&self, flag: Value) -> Option<bool> {
+        let ValueDef::Result(inst, 1) = self.ir.def(flag) else { return None };
+        (self.ir.opcode(inst).is_overflow_check() && self.is_in_block(flag))
+            .then(|| self.should_absorb(inst))
+    }
+
+    /// Whether someone waits for the first result of `inst`, and the root may emit it.
+    pub fn should_absorb(&self, inst: Inst) -> bool {
+        self.is_needed(self.ir.result(inst)) && self.can_absorb(inst)
     }
 
     /// What a shift count comes from, for hardware that reads only as many low bits as `bits` needs.

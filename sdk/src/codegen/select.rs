@@ -20,7 +20,8 @@ use crate::plugin::{Context, Error};
 use crate::table::{Handle, Table};
 use crate::target::{StackProtector, Target};
 
-/// A target's instruction selector. It holds the [`Selection`] in which it works.
+/// A target's instruction selector. It holds the [`Selection`] in which it works: see
+/// [`deref_to_selection!`](crate::deref_to_selection).
 pub trait Selector<'a>: DerefMut<Target = Selection<'a>> {
     /// Emits the start of the function: it defines each parameter that [`Selection::is_needed`].
     fn select_entry(&mut self) -> Result<(), Error>;
@@ -34,6 +35,21 @@ pub trait Selector<'a>: DerefMut<Target = Selection<'a>> {
 
     /// Emits `call` as the jump that ends the function, if it can be one.
     fn select_tail_call(&mut self, call: ir::Inst) -> Result<bool, Error>;
+
+    /// Defines the one result of `inst` as the register that `compute` gives for its type. Fails if
+    /// there is none.
+    fn select_result(
+        &mut self,
+        inst: ir::Inst,
+        compute: impl FnOnce(&mut Self, ir::Inst, Type) -> Option<Reg>,
+    ) -> Result<(), Error> {
+        let func = self.ir;
+        let result = func.results(inst).next();
+        let reg = result.and_then(|result| compute(self, inst, func.ty(result)));
+        let (result, reg) = result.zip(reg).ok_or_else(|| self.no_code(inst))?;
+        self.define(result, reg);
+        Ok(())
+    }
 
     /// A register that holds `value`.
     fn reg(&mut self, value: Value) -> Reg {
@@ -56,11 +72,35 @@ pub trait Selector<'a>: DerefMut<Target = Selection<'a>> {
     }
 }
 
+/// Lets the named struct, which has one lifetime, stand for the [`Selection`] in its field `selection`.
+#[macro_export]
+macro_rules! deref_to_selection {
+    ($selector:ident) => {
+        impl<'a> ::std::ops::Deref for $selector<'a> {
+            type Target = $crate::codegen::select::Selection<'a>;
+
+            fn deref(&self) -> &Self::Target {
+                &self.selection
+            }
+        }
+
+        impl ::std::ops::DerefMut for $selector<'_> {
+            fn deref_mut(&mut self) -> &mut Self::Target {
+                &mut self.selection
+            }
+        }
+    };
+}
+
 /// The state of instruction selection in one function.
 pub struct Selection<'a> {
+    /// The legal function that is being selected.
     pub ir: &'a ir::Function,
+    /// The module's symbols.
     pub declarations: &'a Declarations,
+    /// The configuration that this function is compiled for.
     pub target: Target,
+    /// The machine IR so far. Add instructions to it with [`Selection::emit`].
     pub out: mir::Function,
     /// The slot of the stack protector's canary, if the function has one.
     pub guard: Option<mir::Slot>,
@@ -121,6 +161,7 @@ impl<'a> Selection<'a> {
         Error::at(self.location, message)
     }
 
+    /// The bank and size of the registers that hold a legal type.
     pub fn class_of(&self, ty: Type) -> RegClass {
         (self.class_of)(ty)
     }
@@ -153,6 +194,7 @@ impl<'a> Selection<'a> {
         self.aliases[promised] = reg;
     }
 
+    /// Appends an instruction to the code for the root.
     pub fn emit(&mut self, format: impl Format) {
         self.emit_with(format, &[]);
     }
@@ -195,6 +237,7 @@ impl<'a> Selection<'a> {
             .is_some_and(|block| frequency(self.blocks[block]) < frequency(self.block))
     }
 
+    /// Whether the root's block is in a loop.
     pub fn is_in_loop(&self) -> bool {
         self.root != ir::Inst::NONE && self.loops.of(self.ir.block_of(self.root)).is_some()
     }

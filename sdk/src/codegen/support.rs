@@ -35,10 +35,12 @@ impl Support {
         }
     }
 
+    /// This if `condition` holds, and otherwise [`Support::None`].
     pub fn when(self, condition: bool) -> Support {
         self.or(condition, Self::None)
     }
 
+    /// This if `condition` holds.
     pub fn or(self, condition: bool, otherwise: Support) -> Support {
         if condition { self } else { otherwise }
     }
@@ -48,6 +50,7 @@ impl Support {
         self.cost().map_or(Self::None, |cost| Self::Expanded(cost.0 * times + extra))
     }
 
+    /// The same with its cost changed, if it has one.
     pub fn map(self, change: impl FnOnce(u32) -> u32) -> Support {
         match self {
             Self::Selected(cost) => Self::Selected(change(cost)),
@@ -56,10 +59,12 @@ impl Support {
         }
     }
 
+    /// The answer for [`Target::cost`](crate::target::Target::cost).
     pub fn cost(self) -> Option<Cost> {
         if let Self::Selected(cost) | Self::Expanded(cost) = self { Some(Cost(cost)) } else { None }
     }
 
+    /// Whether legalization leaves the operation alone.
     pub fn is_selected(self) -> bool {
         matches!(self, Self::Selected(_) | Self::Slow)
     }

@@ -87,11 +87,13 @@ pub fn pushed_bytes(signature: &Signature) -> u32 {
     signature.params.last().filter(|last| last.aggregate.is_some()).map_or(0, |last| last.place)
 }
 
+/// Loads what is `field` bytes into a `va_list`.
 pub fn load_field(b: &mut Builder, list: Value, field: i64, ty: Type) -> Value {
     let place = b.ptradd_imm(list, field);
     b.load(ty, place, Access::aligned(ty.bytes()))
 }
 
+/// Stores `value` at `field` bytes into a `va_list` or a save area.
 pub fn store_field(b: &mut Builder, list: Value, field: i64, value: Value) {
     let (place, align) = (b.ptradd_imm(list, field), b.ty(value).bytes());
     b.store(place, value, Access::aligned(align));

@@ -96,6 +96,10 @@ flag_set! {
         RESULT = 3, "result";
         /// The aggregate has a float among more than two scalars. A bit-field counts as one.
         MANY_MEMBERS = 4, "many_members";
+        /// The aggregate has a float or a vector, and also an array of length 0.
+        EMPTY_ARRAY = 5, "empty_array";
+        /// The aggregate has a float or a vector, and also a flexible array member.
+        FLEXIBLE_ARRAY = 6, "flexible_array";
     }
 }
 
@@ -110,7 +114,7 @@ pub struct Aggregate {
     pub member_align: u32,
     /// Its scalars and vectors, with nested records and arrays flattened, a union's members
     /// overlapping, and a bit-field as the `i8`s that it touches. Empty above
-    /// [`Aggregate::LARGEST_LISTED`] bytes.
+    /// [`Aggregate::LARGEST_LISTED`] bytes, unless it is only alignment that spreads two so far.
     pub fields: RVec<Field>,
     /// A C `_Complex`, which some ABIs treat unlike a struct of two members.
     pub is_complex: bool,

@@ -156,6 +156,12 @@ impl From<i64> for Source {
     }
 }
 
+impl From<Anchor> for Source {
+    fn from(anchor: Anchor) -> Self {
+        Self::Immediate(Immediate { anchor, ..0.into() })
+    }
+}
+
 impl From<Address> for Source {
     fn from(address: Address) -> Self {
         Self::Memory(address)

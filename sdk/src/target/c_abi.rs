@@ -12,16 +12,25 @@ use crate::ir::Type;
 #[repr(C)]
 #[derive(StableAbi, Clone, Debug)]
 pub struct CAbi {
+    /// Of pointers to objects and to functions alike.
     pub pointer: Layout,
+    /// Of `long`, signed or not.
     pub long: Layout,
+    /// Of `long long`, signed or not.
     pub long_long: Layout,
+    /// Of `double`, which is always IEEE binary64.
     pub double: Layout,
+    /// Of `long double`, with any padding.
     pub long_double: Layout,
     /// `f64`, `f80` or `f128`.
     pub long_double_format: Type,
+    /// Whether programs may use `__int128`.
     pub has_int128: bool,
+    /// Whether programs may use `_Float16`.
     pub has_float16: bool,
+    /// Whether programs may use `__float128`.
     pub has_float128: bool,
+    /// Whether plain `char` is, unless a flag says otherwise.
     pub char_is_signed: bool,
     /// `wchar_t` is `int` if so, and `unsigned int` if not.
     pub wchar_is_signed: bool,
@@ -42,12 +51,14 @@ pub struct CAbi {
     /// A `_BitInt` of more bytes than this is a structure of integers of this size and alignment.
     /// Any other is laid out as the smallest integer that holds it.
     pub bit_int_chunk: u32,
+    /// What `<stdarg.h>` builds on. It must match the target's `lower-abi`.
     pub va_list: VaList,
     /// The macros of the architecture, its extensions and its operating system. The front end adds
     /// those that follow from the rest of this table, such as `__SIZEOF_LONG__` and `__LP64__`.
     pub macros: RVec<Macro>,
     /// Searched in order, after the compiler's own headers.
     pub include_directories: RVec<RString>,
+    /// The target's own, which the front end adds to its generic ones.
     pub builtins: RVec<Builtin>,
     /// The target's own constraint letters, besides `r m o i n g X p` and digits.
     pub asm_constraints: RVec<AsmConstraint>,
@@ -57,7 +68,9 @@ pub struct CAbi {
 #[repr(C)]
 #[derive(StableAbi, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Layout {
+    /// What `sizeof` gives.
     pub size: u32,
+    /// What `_Alignof` gives.
     pub align: u32,
 }
 
@@ -74,8 +87,11 @@ impl Layout {
 pub struct IntegerRank(u8);
 
 impl IntegerRank {
+    /// `int` or `unsigned int`.
     pub const INT: Self = Self(0);
+    /// `long` or `unsigned long`.
     pub const LONG: Self = Self(1);
+    /// `long long` or `unsigned long long`.
     pub const LONG_LONG: Self = Self(2);
 }
 
@@ -83,12 +99,15 @@ impl IntegerRank {
 #[repr(C)]
 #[derive(StableAbi, Clone, Debug)]
 pub struct VaList {
+    /// Whether it is a pointer, a structure, or an array that decays when it is passed.
     pub kind: VaListKind,
     /// The structure's tag, unless it is a plain pointer.
     pub tag: RString,
+    /// The structure's members, in order.
     pub fields: RVec<VaListField>,
 }
 
+/// The outer form of a [`VaList`].
 #[repr(transparent)]
 #[derive(StableAbi, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct VaListKind(u8);
@@ -102,19 +121,23 @@ impl VaListKind {
     pub const ARRAY_OF_STRUCT: Self = Self(2);
 }
 
+/// A member of the structure behind a [`VaList`].
 #[repr(C)]
 #[derive(StableAbi, Clone, Debug)]
 pub struct VaListField {
+    /// As the ABI spells it, since some programs reach into the list.
     pub name: RString,
     /// `i32` for an `unsigned int`, or the pointer type for a `void *`.
     pub ty: Type,
 }
 
-/// An object-like macro.
+/// A predefined macro.
 #[repr(C)]
 #[derive(StableAbi, Clone, Debug)]
 pub struct Macro {
+    /// With its parameters, if it takes any: `NAME(a, b)`.
     pub name: RString,
+    /// The replacement, as C source.
     pub value: RString,
 }
 
@@ -125,8 +148,11 @@ pub struct Macro {
 #[repr(C)]
 #[derive(StableAbi, Clone, Debug)]
 pub struct Builtin {
+    /// As programs call it, such as `__builtin_ia32_pause`.
     pub name: RString,
+    /// The IR type of each, in order.
     pub parameters: RVec<Type>,
+    /// None for `void`.
     pub result: ROption<Type>,
     /// The result depends on the arguments alone, and nothing else happens.
     pub is_const: bool,
@@ -138,15 +164,20 @@ pub struct Builtin {
 pub struct AsmConstraint {
     /// One letter, or several, as in `Yz`.
     pub code: RString,
+    /// What the front end must make of the operand. A code that allows several is listed for each.
     pub kind: ConstraintKind,
 }
 
+/// Where an operand of inline assembly may be.
 #[repr(transparent)]
 #[derive(StableAbi, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ConstraintKind(u8);
 
 impl ConstraintKind {
+    /// A value in a register of some bank.
     pub const REGISTER: Self = Self(0);
+    /// An object, of which the statement gets the address.
     pub const MEMORY: Self = Self(1);
+    /// A constant that is written into the text.
     pub const IMMEDIATE: Self = Self(2);
 }

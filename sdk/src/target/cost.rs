@@ -14,8 +14,10 @@ use crate::ir::Type;
 pub struct Cost(pub u32);
 
 impl Cost {
+    /// The cost of what needs no instruction.
     pub const FREE: Self = Self(0);
 
+    /// A whole number of cycles.
     pub const fn cycles(cycles: u32) -> Self {
         Self(cycles * 4)
     }
@@ -63,6 +65,7 @@ pub struct ScalarFacts {
     pub register_bits: u32,
     /// How many integer registers are free for values.
     pub register_count: u32,
+    /// What a wrongly predicted branch wastes, to weigh against computing both ways.
     pub branch_mispredict: Cost,
     /// Whether loads and stores may be misaligned at little cost.
     pub fast_unaligned_access: bool,
@@ -85,7 +88,9 @@ pub struct VectorFacts {
     pub max_bits: u32,
     /// The widest vectors that a vectorizer should choose by itself.
     pub preferred_bits: u32,
+    /// Whether the length of a register is known only at run time.
     pub scalable: bool,
+    /// How many vector registers are free for values.
     pub register_count: u32,
     /// How many predicate registers there are. With none, masks live in vector registers.
     pub predicate_register_count: u32,
@@ -117,9 +122,12 @@ impl VectorFacts {
 #[repr(C)]
 #[derive(StableAbi, Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct AddressMode {
+    /// Whether it starts from the address of a global.
     pub has_symbol: bool,
+    /// Whether it adds a register that is not scaled.
     pub has_base: bool,
     /// 0 if there is no index.
     pub scale: i64,
+    /// A constant, in bytes.
     pub offset: i64,
 }

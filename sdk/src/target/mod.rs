@@ -35,7 +35,9 @@ pub struct TargetDescription {
     pub c: &'static CAbi,
     /// The programs that assemble, link and run its code.
     pub tools: &'static Tools,
+    /// Its integer registers, and the costs of branches and copies.
     pub scalars: &'static ScalarFacts,
+    /// Its vector registers. A machine with none has a `min_bits` of 0.
     pub vectors: &'static VectorFacts,
     /// The opcodes and registers of its machine IR.
     pub instruction_set: &'static InstructionSet,
@@ -112,10 +114,12 @@ impl Target {
         self.address_hook()(self, mode, accessed)
     }
 
+    /// The IR type of a pointer: 32 or 64 bits wide.
     pub fn pointer_type(self) -> Type {
         if self.pointer_bytes() == 4 { Type::PTR32 } else { Type::PTR }
     }
 
+    /// 4 or 8.
     pub fn pointer_bytes(self) -> u32 {
         self.c().pointer.size
     }
@@ -147,4 +151,11 @@ pub struct Tools {
     pub emulator: RVec<RString>,
     /// The Debian packages to suggest when one of these programs is missing.
     pub packages: RVec<RString>,
+}
+
+impl Tools {
+    /// What follows `prefix` in the assembler's argument that has it, as for `-march=`.
+    pub fn assembler_option(&self, prefix: &str) -> Option<&str> {
+        self.assembler.iter().find_map(|argument| argument.strip_prefix(prefix))
+    }
 }

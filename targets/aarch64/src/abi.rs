@@ -66,8 +66,8 @@ struct Aapcs {
 /// How a value would travel if there were registers enough.
 fn classify(param: &Param) -> Passing {
     let size = extent(param).0;
-    match &param.aggregate {
-        RSome(aggregate) if let Some(parts) = homogeneous_parts(aggregate) => Passing::Parts(parts),
+    match homogeneous_parts(param) {
+        Some(parts) => Passing::Parts(parts),
         _ if param.ty.is_scalable() => Passing::Direct,
         _ if size > 16 => Passing::Reference,
         _ if param.aggregate.is_none()

@@ -1,13 +1,13 @@
 //! Builds the description of AArch64 Linux that front ends and passes see.
 
 use passel_aarch64_opcodes::INSTRUCTION_SET;
-use passel_sdk::abi_stable::prefix_type::PrefixTypeTrait;
-use passel_sdk::abi_stable::std_types::{ROption, RString};
-use passel_sdk::codegen::linux::{self, System, leak};
+use passel_sdk::abi_stable::std_types::RString;
+use passel_sdk::codegen::describe::{Capabilities, Facts};
+use passel_sdk::codegen::linux::{self, System};
+use passel_sdk::codegen::support::Support;
 use passel_sdk::ir::{AtomicOp, Immediate, Opcode, Template, Type};
 use passel_sdk::target::{
-    AddressMode, CAbi, Cost, Identity, ScalarFacts, Target, TargetDescription, TargetOptions,
-    VaListKind, VectorFacts,
+    AddressMode, CAbi, Cost, Identity, ScalarFacts, Target, TargetOptions, VaListKind, VectorFacts,
 };
 
 use crate::features::{DOT_PRODUCT, LSE, LSE128, MOPS, Machine, SME, SME2, STREAMING, SVE};
@@ -21,17 +21,17 @@ pub fn configure(options: &TargetOptions) -> Result<Target, String> {
     let triple = SYSTEM.triple(options)?;
     let (machine, architecture) = Machine::from_options(options)?;
     let has_simd = !machine.has(STREAMING);
-    let description = TargetDescription {
-        identity: leak(Identity {
+    let facts = Facts {
+        identity: Identity {
             triple: triple.into(),
             arch: ARCH.into(),
             cpu: machine.core_name().into(),
             features: machine.feature_names().map(RString::from).collect(),
-        }),
-        options: leak(options.clone()),
-        c: leak(c_abi(options, machine)),
-        tools: leak(SYSTEM.tools(&format!("-march={architecture}"))),
-        scalars: leak(ScalarFacts {
+        },
+        options: options.clone(),
+        c: c_abi(options, machine),
+        tools: SYSTEM.tools(&format!("-march={architecture}")),
+        scalars: ScalarFacts {
             register_bits: 64,
             register_count: 28,
             branch_mispredict: Cost::cycles(machine.core().mispredict),
@@ -39,8 +39,8 @@ pub fn configure(options: &TargetOptions) -> Result<Target, String> {
             widest_copy_bytes: if has_simd { 16 } else { 8 },
             max_inline_copies: if options.optimize_size { 4 } else { 16 },
             aligns_register_pairs: true,
-        }),
-        vectors: leak(VectorFacts {
+        },
+        vectors: VectorFacts {
             min_bits: if has_simd { 64 } else { 0 },
             max_bits: if has_simd { 128 } else { 0 },
             preferred_bits: 128,
@@ -50,14 +50,11 @@ pub fn configure(options: &TargetOptions) -> Result<Target, String> {
             has_extending_loads: false,
             page_size: 4096,
             function_letters: *b"n\0\0",
-        }),
+        },
         instruction_set: &INSTRUCTION_SET,
         private: machine.to_private(),
-        cost_hook: cost,
-        selects_hook: selects,
-        address_hook: is_legal_address,
     };
-    Ok(description.leak_into_prefix())
+    Ok(facts.into_target::<Machine>())
 }
 
 /// `__ARM_FEATURE_SVE` is left out, since a program that sees it includes `arm_sve.h`.
@@ -110,7 +107,9 @@ fn c_abi(options: &TargetOptions, machine: Machine) -> CAbi {
     CAbi {
         char_is_signed: false,
         wchar_is_signed: false,
+        max_vector_alignment: 16,
         unnamed_bit_fields_align: true,
+        bit_int_chunk: 16,
         max_atomic_bytes: if machine.has(LSE128) { 16 } else { 8 },
         ..SYSTEM.lp64(
             options,
@@ -121,35 +120,37 @@ fn c_abi(options: &TargetOptions, machine: Machine) -> CAbi {
     }
 }
 
-extern "C" fn cost(target: Target, opcode: Opcode, ty: Type, second: Type) -> ROption<Cost> {
-    support(Machine::of(target), opcode, ty, second).cost().into()
-}
+impl Capabilities for Machine {
+    fn support(target: Target, opcode: Opcode, ty: Type, second: Type) -> Support {
+        support(Machine::of(target), opcode, ty, second)
+    }
 
-extern "C" fn selects(target: Target, template: Template, ty: Type, second: Type) -> bool {
-    let has_form = match template.opcode {
-        Opcode::ATOMIC_RMW => AtomicOp::decode(template.immediate) != AtomicOp::Nand,
-        Opcode::REDUCE if ty.is_scalable() => {
-            !matches!(Opcode::decode(template.immediate), Opcode::MUL | Opcode::FMUL)
+    fn has_form(_: Target, template: Template, ty: Type, _: Type) -> bool {
+        match template.opcode {
+            Opcode::ATOMIC_RMW => AtomicOp::decode(template.immediate) != AtomicOp::Nand,
+            Opcode::REDUCE if ty.is_scalable() => {
+                !matches!(Opcode::decode(template.immediate), Opcode::MUL | Opcode::FMUL)
+            }
+            Opcode::REDUCE => matches!(
+                Opcode::decode(template.immediate),
+                Opcode::ADD | Opcode::SMIN | Opcode::SMAX | Opcode::UMIN | Opcode::UMAX
+            ),
+            _ => true,
         }
-        Opcode::REDUCE => matches!(
-            Opcode::decode(template.immediate),
-            Opcode::ADD | Opcode::SMIN | Opcode::SMAX | Opcode::UMIN | Opcode::UMAX
-        ),
-        _ => true,
-    };
-    has_form && support(Machine::of(target), template.opcode, ty, second).is_selected()
-}
+    }
 
-extern "C" fn is_legal_address(_: Target, mode: AddressMode, accessed: Type) -> bool {
-    let element = if accessed.is_scalable() { accessed.lane() } else { accessed }.bytes();
-    match (mode.has_symbol, mode.has_base, mode.scale) {
-        (true, ..) => false,
-        (_, true, 0) | (_, false, 1) => {
-            mode.offset == 0 || !accessed.is_scalable() && is_offset(mode.offset, element)
+    fn is_legal_address(mode: AddressMode, accessed: Type) -> bool {
+        let element = if accessed.is_scalable() { accessed.lane() } else { accessed }.bytes();
+        match (mode.has_symbol, mode.has_base, mode.scale) {
+            (true, ..) => false,
+            (_, true, 0) | (_, false, 1) => {
+                mode.offset == 0 || !accessed.is_scalable() && is_offset(mode.offset, element)
+            }
+            (_, true, scale) => {
+                mode.offset == 0
+                    && (scale == element.into() || scale == 1 && !accessed.is_scalable())
+            }
+            _ => false,
         }
-        (_, true, scale) => {
-            mode.offset == 0 && (scale == element.into() || scale == 1 && !accessed.is_scalable())
-        }
-        _ => false,
     }
 }

@@ -7,6 +7,7 @@ use passel_aarch64_opcodes::registers::{SCRATCH, SP};
 use passel_aarch64_opcodes::*;
 use passel_sdk::codegen::data::{Name, write_header};
 use passel_sdk::codegen::emit::{Syntax, Writer, write_function};
+use passel_sdk::codegen::inline_asm::unknown_escape;
 use passel_sdk::ir;
 use passel_sdk::mir::generic::{AssemblyOp, MarkerOp, Move};
 use passel_sdk::mir::{Address, Anchor, Bank, Block, Field, Inst, Reg, Source};
@@ -17,7 +18,7 @@ use crate::features::{LSE128, Machine};
 type Written = Result<(), Error>;
 
 pub fn header(cx: &mut ModuleContext, module: &ir::Module, out: &mut String) -> Written {
-    if let Ok((_, architecture)) = Machine::from_options(cx.target().options()) {
+    if let Some(architecture) = cx.target().tools().assembler_option("-march=") {
         writeln!(out, "\t.arch {architecture}")?;
     }
     if Machine::of(cx.target()).has(LSE128) {
@@ -108,12 +109,7 @@ impl Syntax for ArmSyntax {
     ) -> Written {
         let (is_inline, operands) =
             (inst.opcode == AssemblyOp::Assembly.opcode(), w.func.operands(inst));
-        let unknown = || {
-            Error::at(
-                inst.location,
-                format!("`%{}` means nothing in an `asm`", letter.unwrap_or(' ')),
-            )
-        };
+        let unknown = || unknown_escape(inst, letter);
         let Some(position) = operand else {
             let is_general = operands
                 .iter()

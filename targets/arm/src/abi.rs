@@ -98,7 +98,7 @@ impl Aapcs {
     fn float_parts(&self, param: &Param) -> Option<(SmallVec<[Part; 2]>, u32)> {
         let member = match &param.aggregate {
             _ if self.is_variadic => return None,
-            RSome(aggregate) => homogeneous_parts(aggregate)?[0].ty,
+            RSome(_) => homogeneous_parts(param)?[0].ty,
             RNone => Some(param.ty)
                 .filter(|&ty| ty.is_float() && !ty.is_vector() || is_short_vector(ty))?,
         };

@@ -1,13 +1,14 @@
 //! Builds the description of 32-bit Arm Linux that front ends and passes see.
 
 use passel_arm_opcodes::INSTRUCTION_SET;
-use passel_sdk::abi_stable::prefix_type::PrefixTypeTrait;
-use passel_sdk::abi_stable::std_types::{ROption, RString};
-use passel_sdk::codegen::linux::{self, System, leak};
+use passel_sdk::abi_stable::std_types::RString;
+use passel_sdk::codegen::describe::{Capabilities, Facts};
+use passel_sdk::codegen::linux::{self, System};
+use passel_sdk::codegen::support::Support;
 use passel_sdk::ir::{AtomicOp, Immediate, IntCC, Opcode, Template, Type};
 use passel_sdk::target::{
-    AddressMode, CAbi, Cost, Identity, Layout, ScalarFacts, Target, TargetDescription,
-    TargetOptions, VaListKind, VectorFacts,
+    AddressMode, CAbi, Cost, Identity, Layout, ScalarFacts, Target, TargetOptions, VaListKind,
+    VectorFacts,
 };
 
 use crate::features::{DIVIDE, FMA, Machine, NEON};
@@ -20,19 +21,18 @@ pub fn configure(options: &TargetOptions) -> Result<Target, String> {
     let (triple, machine) = (SYSTEM.triple(options)?, Machine::from_options(options)?);
     let (architecture, unit) = (machine.architecture().name, machine.unit_name());
     let has_neon = machine.has(NEON);
-    let description = TargetDescription {
-        identity: leak(Identity {
+    let facts = Facts {
+        identity: Identity {
             triple: triple.into(),
             arch: SYSTEM.arch.into(),
             cpu: machine.core_name().into(),
             features: machine.feature_names().map(RString::from).collect(),
-        }),
-        options: leak(options.clone()),
-        c: leak(c_abi(options, machine)),
-        tools: leak(
-            SYSTEM.tools(&format!("-march={architecture} -mfpu={unit} -mfloat-abi=hard -meabi=5")),
-        ),
-        scalars: leak(ScalarFacts {
+        },
+        options: options.clone(),
+        c: c_abi(options, machine),
+        tools: SYSTEM
+            .tools(&format!("-march={architecture} -mfpu={unit} -mfloat-abi=hard -meabi=5")),
+        scalars: ScalarFacts {
             register_bits: 32,
             register_count: 13,
             branch_mispredict: Cost::cycles(machine.mispredict_cycles()),
@@ -40,8 +40,8 @@ pub fn configure(options: &TargetOptions) -> Result<Target, String> {
             widest_copy_bytes: if has_neon { 16 } else { 4 },
             max_inline_copies: if options.optimize_size { 4 } else { 8 },
             aligns_register_pairs: true,
-        }),
-        vectors: leak(VectorFacts {
+        },
+        vectors: VectorFacts {
             min_bits: if has_neon { 64 } else { 0 },
             // Without NEON, the halves of a `double` are still reached as two lanes.
             max_bits: if has_neon { 128 } else { 64 },
@@ -52,14 +52,11 @@ pub fn configure(options: &TargetOptions) -> Result<Target, String> {
             has_extending_loads: false,
             page_size: 4096,
             function_letters: [0; 3],
-        }),
+        },
         instruction_set: &INSTRUCTION_SET,
         private: machine.to_private(),
-        cost_hook: cost,
-        selects_hook: selects,
-        address_hook: is_legal_address,
     };
-    Ok(description.leak_into_prefix())
+    Ok(facts.into_target::<Machine>())
 }
 
 /// `__ARM_NEON` is left out, since a program that sees it includes `arm_neon.h`.
@@ -114,30 +111,33 @@ fn c_abi(options: &TargetOptions, machine: Machine) -> CAbi {
     }
 }
 
-extern "C" fn cost(target: Target, opcode: Opcode, ty: Type, second: Type) -> ROption<Cost> {
-    support(Machine::of(target), opcode, ty, second).cost().into()
-}
+impl Capabilities for Machine {
+    fn support(target: Target, opcode: Opcode, ty: Type, second: Type) -> Support {
+        support(Machine::of(target), opcode, ty, second)
+    }
 
-extern "C" fn selects(target: Target, template: Template, ty: Type, second: Type) -> bool {
-    let has_form = match template.opcode {
-        Opcode::ATOMIC_RMW => AtomicOp::decode(template.immediate) != AtomicOp::Nand,
-        Opcode::ICMP if ty.lane_bits() == 64 => IntCC::decode(template.immediate).is_equality(),
-        Opcode::LOAD | Opcode::SPECULATIVE_LOAD | Opcode::STORE
-            if ty.is_float() && !ty.is_vector() =>
-        {
-            template.access.align() >= 4
+    fn has_form(_: Target, template: Template, ty: Type, _: Type) -> bool {
+        match template.opcode {
+            Opcode::ATOMIC_RMW => AtomicOp::decode(template.immediate) != AtomicOp::Nand,
+            Opcode::ICMP if ty.lane_bits() == 64 => IntCC::decode(template.immediate).is_equality(),
+            Opcode::LOAD | Opcode::SPECULATIVE_LOAD | Opcode::STORE
+                if ty.is_float() && !ty.is_vector() =>
+            {
+                template.access.align() >= 4
+            }
+            _ => true,
         }
-        _ => true,
-    };
-    has_form && support(Machine::of(target), template.opcode, ty, second).is_selected()
-}
+    }
 
-extern "C" fn is_legal_address(_: Target, mode: AddressMode, accessed: Type) -> bool {
-    let reach = Reach::of(accessed);
-    match (mode.has_symbol, mode.has_base, mode.scale) {
-        (true, ..) => false,
-        (_, true, 0) | (_, false, 1) => reach.folds(mode.offset),
-        (_, true, scale) => mode.offset == 0 && accessed.bytes() <= 4 && reach.takes_scale(scale),
-        _ => false,
+    fn is_legal_address(mode: AddressMode, accessed: Type) -> bool {
+        let reach = Reach::of(accessed);
+        match (mode.has_symbol, mode.has_base, mode.scale) {
+            (true, ..) => false,
+            (_, true, 0) | (_, false, 1) => reach.folds(mode.offset),
+            (_, true, scale) => {
+                mode.offset == 0 && accessed.bytes() <= 4 && reach.takes_scale(scale)
+            }
+            _ => false,
+        }
     }
 }

@@ -61,7 +61,7 @@ impl PsAbi {
         let is_allowed =
             |ty: Type| self.machine.is_hard_float(ty) || ty.is_int() && !ty.is_vector();
         if aggregate.has_union
-            || param.flags.contains(ParamFlags::MANY_MEMBERS)
+            || param.flags.intersects(ParamFlags::MANY_MEMBERS | ParamFlags::FLEXIBLE_ARRAY)
             || !fields.iter().all(|field| is_allowed(field.ty))
             || !fields.iter().any(|field| field.ty.is_float())
         {

@@ -1,13 +1,14 @@
 //! Builds the description of RISC-V that front ends and passes see.
 
 use passel_riscv_opcodes::{INSTRUCTION_SET, fits_immediate};
-use passel_sdk::abi_stable::prefix_type::PrefixTypeTrait;
-use passel_sdk::abi_stable::std_types::{ROption, RString};
-use passel_sdk::codegen::linux::{self, System, leak};
+use passel_sdk::abi_stable::std_types::RString;
+use passel_sdk::codegen::describe::{Capabilities, Facts};
+use passel_sdk::codegen::linux::{self, System};
+use passel_sdk::codegen::support::Support;
 use passel_sdk::ir::{Opcode, Template, Type};
 use passel_sdk::target::{
-    AddressMode, CAbi, Cost, Identity, Macro, Relocation, ScalarFacts, Target, TargetDescription,
-    TargetOptions, TlsModel, Tools, VaListKind, VectorFacts,
+    AddressMode, CAbi, Cost, Identity, Macro, Relocation, ScalarFacts, Target, TargetOptions,
+    TlsModel, Tools, VaListKind, VectorFacts,
 };
 
 use crate::features::*;
@@ -29,16 +30,16 @@ pub fn configure(options: &TargetOptions) -> Result<Target, String> {
         LINUX.triple(&options)?
     };
     let vector_bits = if machine.has(VECTOR) { 128 } else { 0 };
-    let description = TargetDescription {
-        identity: leak(Identity {
+    let facts = Facts {
+        identity: Identity {
             triple: triple.into(),
             arch: "riscv".into(),
             cpu: machine.core_name().into(),
             features: architecture.extensions.iter().copied().map(RString::from).collect(),
-        }),
-        c: leak(c_abi(&options, machine, &architecture)),
-        tools: leak(tools(&options, machine, &architecture)),
-        scalars: leak(ScalarFacts {
+        },
+        c: c_abi(&options, machine, &architecture),
+        tools: tools(&options, machine, &architecture),
+        scalars: ScalarFacts {
             register_bits: machine.bits(),
             register_count: 26,
             branch_mispredict: Cost::cycles(machine.mispredict()),
@@ -46,8 +47,8 @@ pub fn configure(options: &TargetOptions) -> Result<Target, String> {
             widest_copy_bytes: machine.word.into(),
             max_inline_copies: if options.optimize_size { 3 } else { 16 },
             aligns_register_pairs: false,
-        }),
-        vectors: leak(VectorFacts {
+        },
+        vectors: VectorFacts {
             min_bits: vector_bits,
             max_bits: vector_bits,
             preferred_bits: vector_bits,
@@ -57,15 +58,12 @@ pub fn configure(options: &TargetOptions) -> Result<Target, String> {
             has_extending_loads: false,
             page_size: 4096,
             function_letters: [0; 3],
-        }),
-        options: leak(options),
+        },
+        options,
         instruction_set: &INSTRUCTION_SET,
         private: machine.to_private(),
-        cost_hook: cost,
-        selects_hook: selects,
-        address_hook: is_legal_address,
     };
-    Ok(description.leak_into_prefix())
+    Ok(facts.into_target::<Machine>())
 }
 
 fn tools(options: &TargetOptions, machine: Machine, architecture: &Architecture) -> Tools {
@@ -172,18 +170,19 @@ fn c_abi(options: &TargetOptions, machine: Machine, architecture: &Architecture)
     abi
 }
 
-extern "C" fn cost(target: Target, opcode: Opcode, ty: Type, second: Type) -> ROption<Cost> {
-    support(Machine::of(target), opcode, ty, second).cost().into()
-}
+impl Capabilities for Machine {
+    fn support(target: Target, opcode: Opcode, ty: Type, second: Type) -> Support {
+        support(Machine::of(target), opcode, ty, second)
+    }
 
-extern "C" fn selects(target: Target, template: Template, ty: Type, second: Type) -> bool {
-    let machine = Machine::of(target);
-    has_form(machine, template, ty) && support(machine, template.opcode, ty, second).is_selected()
-}
+    fn has_form(target: Target, template: Template, ty: Type, _: Type) -> bool {
+        has_form(Machine::of(target), template, ty)
+    }
 
-extern "C" fn is_legal_address(_: Target, mode: AddressMode, accessed: Type) -> bool {
-    let has_one_register = matches!((mode.has_base, mode.scale), (true, 0) | (false, 1));
-    let is_in_reach =
-        if accessed.is_vector() { mode.offset == 0 } else { fits_immediate(mode.offset) };
-    !mode.has_symbol && has_one_register && is_in_reach
+    fn is_legal_address(mode: AddressMode, accessed: Type) -> bool {
+        let has_one_register = matches!((mode.has_base, mode.scale), (true, 0) | (false, 1));
+        let is_in_reach =
+            if accessed.is_vector() { mode.offset == 0 } else { fits_immediate(mode.offset) };
+        !mode.has_symbol && has_one_register && is_in_reach
+    }
 }

@@ -4,17 +4,30 @@ use std::fmt::Write;
 
 use passel_riscv_opcodes::registers::{FLOATS, SCRATCH, encoding};
 use passel_riscv_opcodes::*;
+use passel_sdk::codegen::data::write_header;
 use passel_sdk::codegen::emit::{Syntax, Writer, write_function};
+use passel_sdk::codegen::inline_asm::unknown_escape;
 use passel_sdk::ir;
 use passel_sdk::mir::generic::{AssemblyOp, MarkerOp, Move};
 use passel_sdk::mir::{Address, Anchor, Block, Field, Inst, Reg, Source};
-use passel_sdk::plugin::{Context, Error};
+use passel_sdk::plugin::{Context, Error, ModuleContext};
 
 use crate::features::Machine;
 use crate::numbers;
 use crate::vector_state::{Demand, demand_of};
 
 type Written = Result<(), Error>;
+
+/// The attributes tell the linker what the code needs of a core, and that the stack is aligned.
+pub fn header(cx: &mut ModuleContext, module: &ir::Module, out: &mut String) -> Written {
+    let target = cx.target();
+    if let Some(architecture) = target.tools().assembler_option("-march=") {
+        writeln!(out, "\t.attribute arch,\"{architecture}\"")?;
+    }
+    let is_unaligned = u8::from(target.scalars().fast_unaligned_access);
+    writeln!(out, "\t.attribute unaligned_access,{is_unaligned}\n\t.attribute stack_align,16")?;
+    write_header(cx, module, out)
+}
 
 pub fn function(cx: &mut Context, func: &ir::Function, out: &mut String) -> Written {
     write_function(cx, func, &Machine::of(cx.target()), out)
@@ -62,12 +75,7 @@ impl Syntax for Machine {
         operand: Option<usize>,
     ) -> Written {
         let is_inline = inst.opcode == AssemblyOp::Assembly.opcode();
-        let unknown = || {
-            Error::at(
-                inst.location,
-                format!("`%{}` means nothing in an `asm`", letter.unwrap_or(' ')),
-            )
-        };
+        let unknown = || unknown_escape(inst, letter);
         let Some(position) = operand else {
             self.write_suffix(w, inst, letter);
             return if is_inline { Err(unknown()) } else { Ok(()) };

@@ -21,7 +21,7 @@ const PASSES: [Pass; 5] = TargetSteps {
     frame: frame::run,
     emit: emit::function,
 }
-.passes();
+.passes_with_header(emit::header);
 
 passel_sdk::export_plugin! {
     targets: [TargetDefinition::new("riscv", "RV64 Linux and bare-metal RV32", describe::configure).architectures(&["riscv64", "riscv32"]).passes(&PASSES)],

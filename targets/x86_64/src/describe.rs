@@ -1,12 +1,12 @@
 //! Builds the description of x86-64 Linux that front ends and passes see.
 
-use passel_sdk::abi_stable::prefix_type::PrefixTypeTrait;
-use passel_sdk::abi_stable::std_types::{ROption, RString};
-use passel_sdk::codegen::linux::{self, System, leak};
+use passel_sdk::abi_stable::std_types::RString;
+use passel_sdk::codegen::describe::{Capabilities, Facts};
+use passel_sdk::codegen::linux::{self, System};
+use passel_sdk::codegen::support::Support;
 use passel_sdk::ir::{AtomicOp, Immediate, Opcode, Template, Type};
 use passel_sdk::target::{
-    AddressMode, CAbi, Cost, Identity, ScalarFacts, Target, TargetDescription, TargetOptions,
-    VaListKind, VectorFacts,
+    AddressMode, CAbi, Cost, Identity, ScalarFacts, Target, TargetOptions, VaListKind, VectorFacts,
 };
 use passel_x86_64_opcodes::INSTRUCTION_SET;
 
@@ -21,17 +21,17 @@ pub fn configure(options: &TargetOptions) -> Result<Target, String> {
     let triple = SYSTEM.triple(options)?;
     let machine = Machine::from_options(options)?;
     let max_bits = machine.vector_bytes() * 8;
-    let description = TargetDescription {
-        identity: leak(Identity {
+    let facts = Facts {
+        identity: Identity {
             triple: triple.into(),
             arch: ARCH.into(),
             cpu: machine.cpu_name().into(),
             features: machine.features.names().map(RString::from).collect(),
-        }),
-        options: leak(options.clone()),
-        c: leak(c_abi(options, machine)),
-        tools: leak(SYSTEM.tools("--64")),
-        scalars: leak(ScalarFacts {
+        },
+        options: options.clone(),
+        c: c_abi(options, machine),
+        tools: SYSTEM.tools("--64"),
+        scalars: ScalarFacts {
             register_bits: 64,
             register_count: 15,
             branch_mispredict: Cost(machine.tuning().mispredict),
@@ -39,8 +39,8 @@ pub fn configure(options: &TargetOptions) -> Result<Target, String> {
             widest_copy_bytes: machine.vector_bytes().min(32),
             max_inline_copies: if options.optimize_size { 4 } else { 8 },
             aligns_register_pairs: false,
-        }),
-        vectors: leak(VectorFacts {
+        },
+        vectors: VectorFacts {
             min_bits: 128,
             max_bits,
             preferred_bits: max_bits.min(machine.preferred_bits),
@@ -50,14 +50,11 @@ pub fn configure(options: &TargetOptions) -> Result<Target, String> {
             has_extending_loads: true,
             page_size: 4096,
             function_letters: *b"bde",
-        }),
+        },
         instruction_set: &INSTRUCTION_SET,
         private: machine.to_private(),
-        cost_hook: cost,
-        selects_hook: selects,
-        address_hook: is_legal_address,
     };
-    Ok(description.leak_into_prefix())
+    Ok(facts.into_target::<Machine>())
 }
 
 /// A program that sees an extension's macro uses its intrinsics. AVX's need 256-bit registers, which
@@ -88,33 +85,32 @@ fn c_abi(options: &TargetOptions, machine: Machine) -> CAbi {
     let va_list = linux::va_list(VaListKind::ARRAY_OF_STRUCT, "__va_list_tag", &fields);
     CAbi {
         long_double_format: Type::F80,
-        max_vector_alignment: machine.vector_bytes(),
         builtins: builtins().chain(crate::cpu_model::builtins()).collect(),
-        bit_int_chunk: 8,
         ..SYSTEM.lp64(options, va_list, &macros, CONSTRAINTS)
     }
 }
 
-extern "C" fn cost(target: Target, opcode: Opcode, ty: Type, second: Type) -> ROption<Cost> {
-    support(Machine::of(target), opcode, ty, second).cost().into()
-}
+impl Capabilities for Machine {
+    fn support(target: Target, opcode: Opcode, ty: Type, second: Type) -> Support {
+        support(Machine::of(target), opcode, ty, second)
+    }
 
-extern "C" fn selects(target: Target, template: Template, ty: Type, second: Type) -> bool {
-    let has_form = match template.opcode {
-        Opcode::ATOMIC_RMW => match AtomicOp::decode(template.immediate) {
-            AtomicOp::Exchange | AtomicOp::Add | AtomicOp::Sub => true,
-            op => op != AtomicOp::Nand && second == Type::VOID,
-        },
-        Opcode::GATHER | Opcode::SCATTER => matches!(template.immediate, 1 | 2 | 4 | 8),
-        _ => true,
-    };
-    has_form && support(Machine::of(target), template.opcode, ty, second).is_selected()
-}
+    fn has_form(_: Target, template: Template, _: Type, second: Type) -> bool {
+        match template.opcode {
+            Opcode::ATOMIC_RMW => match AtomicOp::decode(template.immediate) {
+                AtomicOp::Exchange | AtomicOp::Add | AtomicOp::Sub => true,
+                op => op != AtomicOp::Nand && second == Type::VOID,
+            },
+            Opcode::GATHER | Opcode::SCATTER => matches!(template.immediate, 1 | 2 | 4 | 8),
+            _ => true,
+        }
+    }
 
-/// Position-independent code reaches a symbol only relative to the instruction pointer.
-extern "C" fn is_legal_address(_: Target, mode: AddressMode, _: Type) -> bool {
-    let has_registers = mode.has_base || mode.scale != 0;
-    i32::try_from(mode.offset).is_ok()
-        && matches!(mode.scale, 0 | 1 | 2 | 4 | 8)
-        && !(mode.has_symbol && has_registers)
+    /// Position-independent code reaches a symbol only relative to the instruction pointer.
+    fn is_legal_address(mode: AddressMode, _: Type) -> bool {
+        let has_registers = mode.has_base || mode.scale != 0;
+        i32::try_from(mode.offset).is_ok()
+            && matches!(mode.scale, 0 | 1 | 2 | 4 | 8)
+            && !(mode.has_symbol && has_registers)
+    }
 }

@@ -1,6 +1,7 @@
 //! AT&T syntax for x86-64.
 
 use passel_sdk::codegen::emit::{Syntax, Writer, write_function};
+use passel_sdk::codegen::inline_asm::unknown_escape;
 use passel_sdk::ir;
 use passel_sdk::mir::generic::{AssemblyOp, MarkerOp, Move, Reload, Spill};
 use passel_sdk::mir::{
@@ -61,12 +62,7 @@ impl Syntax for AttSyntax {
         operand: Option<usize>,
     ) -> Result<(), Error> {
         let is_inline = inst.opcode == AssemblyOp::Assembly.opcode();
-        let unknown = || {
-            Error::at(
-                inst.location,
-                format!("`%{}` means nothing in an `asm`", letter.unwrap_or(' ')),
-            )
-        };
+        let unknown = || unknown_escape(inst, letter);
         let Some(position) = operand else {
             return match letter {
                 Some('{' | '|' | '}') => {

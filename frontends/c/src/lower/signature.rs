@@ -64,15 +64,31 @@ impl Types {
         let is_complex = self.is_complex(ty);
         let mut aggregate =
             Aggregate { size, align, member_align, is_complex, ..Aggregate::default() };
-        if size <= Aggregate::LARGEST_LISTED {
+        let is_spread_pair = || size <= 2 * u64::from(align) && self.count_scalars(ty) <= 2;
+        if size <= Aggregate::LARGEST_LISTED || is_spread_pair() {
             self.list_fields(ty, 0, &mut aggregate);
         }
         let has_float = aggregate.fields.iter().any(|field| field.ty.is_float());
-        let flags = ParamFlags::MANY_MEMBERS.when(has_float && self.count_scalars(ty) > 2);
+        let mut flags = ParamFlags::MANY_MEMBERS.when(has_float && self.count_scalars(ty) > 2);
+        if has_float || aggregate.fields.iter().any(|field| field.ty.is_vector()) {
+            flags |= self.empty_arrays(ty);
+        }
         Param {
             aggregate: Some(aggregate).into(),
             flags,
             ..Param::new(self.ir(Type::VOID_POINTER))
+        }
+    }
+
+    /// They take no room, but some ABIs pass an aggregate differently for them.
+    fn empty_arrays(&self, ty: Type) -> ParamFlags {
+        match self.kind(ty) {
+            TypeKind::Array(_, Length::Unknown) => ParamFlags::FLEXIBLE_ARRAY,
+            TypeKind::Array(_, Length::Fixed(0)) => ParamFlags::EMPTY_ARRAY,
+            TypeKind::Array(element, _) => self.empty_arrays(element),
+            TypeKind::Record(id) if self.size(ty) > 0 => (self.records[id].members.iter())
+                .fold(ParamFlags::NONE, |all, member| all | self.empty_arrays(member.ty)),
+            _ => ParamFlags::NONE,
         }
     }
 

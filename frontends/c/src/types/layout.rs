@@ -87,15 +87,18 @@ impl Types {
         let mut members = Vec::with_capacity(fields.len());
         for field in fields {
             let natural = self.align(field.ty);
-            let align = if field.is_packed { 1 } else { natural }
-                .max(field.align)
-                .min(pack.unwrap_or(u32::MAX));
+            let align = match field.width {
+                // Packing does not apply to a bit-field without bits.
+                Some(0) => natural.max(field.align),
+                _ => if field.is_packed { 1 } else { natural }
+                    .max(field.align)
+                    .min(pack.unwrap_or(u32::MAX)),
+            };
             let size_bits = u128::from(self.size(field.ty)) * 8;
             let round = |bit: u128, align: u32| bit.next_multiple_of(u128::from(align) * 8);
             let start = match field.width {
                 _ if is_union => 0,
-                None => round(next_bit, align),
-                Some(0) => round(next_bit, natural),
+                None | Some(0) => round(next_bit, align),
                 Some(width) => {
                     let start = if field.align == 0 {
                         next_bit

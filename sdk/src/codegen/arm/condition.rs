@@ -5,18 +5,48 @@ use crate::mir::{Field, Operand, OperandKind};
 
 /// A condition code, numbered as in its encoding, so that flipping the low bit negates it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[rustfmt::skip]
-pub enum Condition { Eq, Ne, Hs, Lo, Mi, Pl, Vs, Vc, Hi, Ls, Ge, Lt, Gt, Le }
+pub enum Condition {
+    /// Equal: Z is set.
+    Eq,
+    /// Not equal, or unordered.
+    Ne,
+    /// Unsigned `>=`: C is set.
+    Hs,
+    /// Unsigned `<`.
+    Lo,
+    /// Negative: N is set.
+    Mi,
+    /// Positive or zero.
+    Pl,
+    /// Signed overflow, or unordered: V is set.
+    Vs,
+    /// No signed overflow.
+    Vc,
+    /// Unsigned `>`.
+    Hi,
+    /// Unsigned `<=`.
+    Ls,
+    /// Signed `>=`.
+    Ge,
+    /// Signed `<`.
+    Lt,
+    /// Signed `>`.
+    Gt,
+    /// Signed `<=`.
+    Le,
+}
 
 use Condition::*;
 
 impl Condition {
     const ALL: [Self; 14] = [Eq, Ne, Hs, Lo, Mi, Pl, Vs, Vc, Hi, Ls, Ge, Lt, Gt, Le];
 
+    /// The condition that holds exactly when this one does not.
     pub fn inverse(self) -> Self {
         Self::ALL[self as usize ^ 1]
     }
 
+    /// Its suffix in assembly.
     pub fn name(self) -> &'static str {
         ["eq", "ne", "hs", "lo", "mi", "pl", "vs", "vc", "hi", "ls", "ge", "lt", "gt", "le"]
             [self as usize]
@@ -72,22 +102,4 @@ impl Field for Condition {
     fn from_operand(operand: &Operand) -> Self {
         Self::ALL[operand.value as usize]
     }
-}
-
-/// A comparison with `number`, or else the same one with the next number, whichever `fits`. The
-/// caller sees to it that the next number does not wrap round.
-pub fn fit_comparison(cc: IntCC, number: i64, fits: impl Fn(i64) -> bool) -> Option<(IntCC, i64)> {
-    use IntCC::*;
-    let (relaxed, step) = match cc {
-        Slt => (Sle, -1),
-        Ult => (Ule, -1),
-        Sge => (Sgt, -1),
-        Uge => (Ugt, -1),
-        Sle => (Slt, 1),
-        Ule => (Ult, 1),
-        Sgt => (Sge, 1),
-        Ugt => (Uge, 1),
-        IntCC::Eq | IntCC::Ne => (cc, 0),
-    };
-    [(cc, number), (relaxed, number.wrapping_add(step))].into_iter().find(|form| fits(form.1))
 }

@@ -2,23 +2,28 @@
 //! aggregates that travel in floating-point registers.
 
 mod condition;
+mod extension;
 pub mod flags;
 pub mod simd;
 
-pub use condition::{Condition, fit_comparison};
+pub use condition::Condition;
+pub use extension::is_zero_extended;
 
 use smallvec::SmallVec;
 
 use super::abi::Part;
-use crate::ir::{Aggregate, AtomicOp, Type};
+use crate::ir::{AtomicOp, Param, ParamFlags, Type};
 
 /// A vector that fills half a register, or a whole one.
 pub fn is_short_vector(ty: Type) -> bool {
     ty.is_vector() && matches!(ty.bytes(), 8 | 16)
 }
 
-/// Up to four floats of one type, or short vectors of one size, with nothing between them.
-pub fn homogeneous_parts(aggregate: &Aggregate) -> Option<SmallVec<[Part; 2]>> {
+/// Up to four floats of one type, or short vectors of one size, with nothing between them and no
+/// array that lacks elements.
+pub fn homogeneous_parts(param: &Param) -> Option<SmallVec<[Part; 2]>> {
+    let is_plain = !param.flags.intersects(ParamFlags::EMPTY_ARRAY | ParamFlags::FLEXIBLE_ARRAY);
+    let aggregate = param.aggregate.as_ref().into_option().filter(|_| is_plain)?;
     let ty = aggregate.fields.first()?.ty;
     let is_alike = |other: Type| {
         if ty.is_vector() {

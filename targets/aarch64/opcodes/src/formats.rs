@@ -273,7 +273,7 @@ passel_sdk::machine_instructions! {
         Xtn "xtn" = "%m %N0,%W1", Fcvtn "fcvtn" = "%m %N0,%W1",
         Fcvtl "fcvtl" = "%m %W0,%N1",
         Fcvtl2 "fcvtl2" = "%m %W0,%F1",
-        Uaddlp "uaddlp" = "%m %W0,%F1", Saddlp "saddlp" = "%m %W0,%F1",
+        Uaddlp "uaddlp" = "%m %W0,%F1",
         Addv "addv" = "%m %K0,%V1", Sminv "sminv" = "%m %K0,%V1", Smaxv "smaxv" = "%m %K0,%V1",
         Uminv "uminv" = "%m %K0,%V1", Umaxv "umaxv" = "%m %K0,%V1",
         Dup "dup" = "%m %V0,%G1",

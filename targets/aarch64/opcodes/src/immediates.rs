@@ -41,8 +41,30 @@ pub fn is_movable(number: i64, width: u8) -> bool {
 
 /// What happens to a register operand before it is used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[rustfmt::skip]
-pub enum Adjustment { Lsl, Lsr, Asr, Ror, Uxtb, Uxth, Uxtw, Sxtb, Sxth, Sxtw, Msl }
+pub enum Adjustment {
+    /// Shifted left.
+    Lsl,
+    /// Shifted right, bringing in zeros.
+    Lsr,
+    /// Shifted right, bringing in the sign.
+    Asr,
+    /// Rotated right.
+    Ror,
+    /// Its low 8 bits, zero-extended and then shifted left.
+    Uxtb,
+    /// Its low 16 bits, zero-extended and then shifted left.
+    Uxth,
+    /// Its low 32 bits, zero-extended and then shifted left.
+    Uxtw,
+    /// Its low 8 bits, sign-extended and then shifted left.
+    Sxtb,
+    /// Its low 16 bits, sign-extended and then shifted left.
+    Sxth,
+    /// Its low 32 bits, sign-extended and then shifted left.
+    Sxtw,
+    /// Shifted left, bringing in ones. Only for the immediate of `movi` and `mvni`.
+    Msl,
+}
 
 impl Adjustment {
     const NAMES: [&str; 11] =

@@ -13,13 +13,16 @@ use passel_sdk::abi_stable::std_types::RSome;
 use passel_sdk::mir::{InstructionSet, Modifier, Pairing, RSlice, RStr};
 use passel_sdk::names;
 
-/// The index of an address is 32 bits wide, and is zero-extended or sign-extended.
+/// The index of an address is 32 bits wide, and is zero-extended.
 pub const UXTW: Modifier = Modifier(1);
+/// The index of an address is 32 bits wide, and is sign-extended.
 pub const SXTW: Modifier = Modifier(2);
-/// The offset is added to the base register before the access, or after it.
+/// The offset is added to the base register before the access.
 pub const PRE_INDEX: Modifier = Modifier(3);
+/// The offset is added to the base register after the access.
 pub const POST_INDEX: Modifier = Modifier(4);
 
+/// What generic machine passes know of AArch64.
 pub static INSTRUCTION_SET: InstructionSet = InstructionSet {
     name: RStr::from_str("aarch64"),
     opcodes: RSlice::from_slice(OPCODES),

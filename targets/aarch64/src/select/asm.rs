@@ -34,6 +34,7 @@ pub const CONSTRAINTS: &[(&str, Constraint)] = &[
 
 impl<'a> AsmSelector<'a> for Arm<'a> {
     const CONSTRAINTS: &'static [(&'static str, Constraint)] = CONSTRAINTS;
+    const SCRATCH: Option<(Reg, &'static str)> = Some((registers::SCRATCH, "mov"));
 
     fn named_register(&self, name: &str) -> Option<Option<Reg>> {
         let (letter, number) = name.split_at_checked(1)?;
@@ -64,8 +65,9 @@ impl<'a> AsmSelector<'a> for Arm<'a> {
         }
     }
 
-    fn store_temporary(&mut self, address: Address, value: Value) {
+    fn store_temporary(&mut self, address: Address, value: Value) -> Address {
         let (width, value) = (self.ir.ty(value).bytes() as u8, self.stored(value));
         self.emit(Store { op: StoreOp::Str, width, address, value });
+        Address::based(self.make(MakeOp::AddressOf, address), 0)
     }
 }

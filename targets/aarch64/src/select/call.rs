@@ -8,7 +8,7 @@ use passel_sdk::codegen::call::CallSelector;
 use passel_sdk::codegen::select::Selector;
 use passel_sdk::ir::operands::Call;
 use passel_sdk::ir::{Inst, Interface, Param, Signature, Type, Value, View};
-use passel_sdk::mir::{Address, Anchor, Immediate, Operand, Reg, RegSet, Source};
+use passel_sdk::mir::{Address, Anchor, Operand, Reg, RegSet, Source};
 use passel_sdk::plugin::Error;
 use smallvec::SmallVec;
 
@@ -66,8 +66,7 @@ impl Arm<'_> {
 
     fn canary(&mut self) -> Reg {
         let anchor = Anchor::Name(self.out.intern_name("__stack_chk_guard"));
-        let address =
-            self.make(MakeOp::GotEntry, Source::Immediate(Immediate { anchor, ..0.into() }));
+        let address = self.make(MakeOp::GotEntry, anchor);
         self.load(Type::I64, Address::based(address, 0))
     }
 

@@ -5,7 +5,7 @@ use passel_sdk::codegen::select::{Fusion, Selector};
 use passel_sdk::ir::{Inst, Opcode, Type, Value};
 use passel_sdk::mir::Reg;
 
-use super::{Arm, Shape, alu_width};
+use super::{Arm, Shape, alu_width, bitwise, shape_of};
 
 impl Arm<'_> {
     pub(super) fn select_float(&mut self, inst: Inst, ty: Type) -> Option<Reg> {
@@ -73,7 +73,7 @@ impl Arm<'_> {
         let lane_bytes = ty.lane().bytes() as usize;
         let (shape, signs) = match ty.is_scalable() {
             true => (
-                Shape::of(ty).bits(),
+                bitwise(shape_of(ty)),
                 self.scalable_constant(ty, i64::MIN >> (64 - ty.lane_bits())),
             ),
             false => {

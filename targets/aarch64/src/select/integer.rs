@@ -4,12 +4,21 @@ use passel_aarch64_opcodes::immediates::{
     Adjustment, is_arithmetic, is_logical, is_movable, split_and,
 };
 use passel_aarch64_opcodes::*;
+use passel_sdk::codegen::arm::is_zero_extended;
 use passel_sdk::codegen::select::Selector;
 use passel_sdk::ir::operands::{Binary as Pair, Select};
-use passel_sdk::ir::{Inst, Opcode, Type, Value, ValueDef, View, sign_extend};
+use passel_sdk::ir::{Inst, Opcode, Type, Value, View, sign_extend};
 use passel_sdk::mir::{Reg, Source};
 
 use super::{Arm, Shape, alu_width};
+
+/// An instruction that writes a `w` register clears the rest of it.
+fn clears_upper_half(opcode: Opcode, ty: Type) -> bool {
+    let is_computed = opcode.is_int_binary()
+        || opcode.is_int_unary()
+        || matches!(opcode, Opcode::SELECT | Opcode::SEXT);
+    opcode == Opcode::MASK_BITS || ty == Type::I32 && is_computed
+}
 
 impl Arm<'_> {
     pub(super) fn select_integer(&mut self, inst: Inst, ty: Type) -> Option<Reg> {
@@ -540,7 +549,9 @@ impl Arm<'_> {
             let number = if is_signed { sign_extend(bits, ty.bits()) as i64 } else { bits as i64 };
             return self.number(if width == 4 { number & 0xffff_ffff } else { number });
         }
-        if ty.bits() >= 8 * u32::from(width) || !is_signed && self.is_zero_extended(value, 4) {
+        if ty.bits() >= 8 * u32::from(width)
+            || !is_signed && is_zero_extended(self.ir, value, clears_upper_half)
+        {
             return self.reg(value);
         }
 
@@ -564,44 +575,6 @@ impl Arm<'_> {
             (true, _) => self.bit_field(BitFieldOp::Sbfx, width, source, 0, ty.bits()),
             (false, Type::I32) => self.compute(ComputeOp::Mov, ty, source),
             (false, _) => self.arithmetic(ArithmeticOp::And, 4, source, (1 << ty.bits()) - 1),
-        }
-    }
-
-    /// Whether the code selected for `value` clears the rest of its register.
-    fn is_zero_extended(&self, value: Value, depth: u32) -> bool {
-        use Opcode as O;
-        const MAX_INCOMING: usize = 4;
-        let func = self.ir;
-        let is_clean = |value| depth > 0 && self.is_zero_extended(value, depth - 1);
-        match func.def(value) {
-            ValueDef::Bits(_) => true,
-            ValueDef::Param(block, _) => {
-                block != func.entry()
-                    && func.incoming_count(block) <= MAX_INCOMING
-                    && func.incoming_values(value).all(|(_, argument)| is_clean(argument))
-            }
-            ValueDef::Result(inst, 1) if func.opcode(inst).is_overflow_check() => true,
-            ValueDef::Result(inst, 0) => match func.opcode(inst) {
-                O::LOAD
-                | O::ZEXT
-                | O::ICMP
-                | O::FCMP
-                | O::LSHR
-                | O::MASK_ANY
-                | O::MASK_ALL
-                | O::MASK_BITS => true,
-                O::AND if func.const_bits(func.operands(inst)[1]).is_some() => true,
-                O::AND | O::OR | O::XOR if func.ty(value) == Type::I1 => {
-                    func.operands(inst).iter().all(|&operand| is_clean(operand))
-                }
-                opcode => {
-                    func.ty(value) == Type::I32
-                        && (opcode.is_int_binary()
-                            || opcode.is_int_unary()
-                            || matches!(opcode, O::SELECT | O::SEXT))
-                }
-            },
-            _ => false,
         }
     }
 

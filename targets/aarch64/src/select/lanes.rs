@@ -9,13 +9,13 @@ use passel_sdk::ir::{Inst, Opcode, Type, Value, View};
 use passel_sdk::mir::{Address, Bank, Reg, RegClass, SlotKind};
 
 use super::neon::common_op;
-use super::{Arm, Shape};
+use super::{Arm, Shape, bitwise, shape_of};
 
 const BYTES: Shape = Shape::full(1);
 
 impl Arm<'_> {
     pub(super) fn select_lane_move(&mut self, inst: Inst, ty: Type) -> Option<Reg> {
-        let (func, shape) = (self.ir, Shape::of(ty));
+        let (func, shape) = (self.ir, shape_of(ty));
         Some(match func.view(inst) {
             View::Splat(splat) if ty.is_float() => {
                 let scalar = self.reg(splat.operand);
@@ -75,7 +75,7 @@ impl Arm<'_> {
                 ];
                 let folded = self.unary_of(
                     ops.into_iter().find(|entry| entry.0 == reduce.op)?.1,
-                    Shape::of(func.ty(reduce.vector)),
+                    shape_of(func.ty(reduce.vector)),
                     reduce.vector,
                 );
                 self.extract_lane(ty, folded, 0)
@@ -133,7 +133,7 @@ impl Arm<'_> {
             return self.load(ty, whole);
         };
         let op = if ty.is_float() { AccumulateOp::InsertLane } else { AccumulateOp::InsertGeneral };
-        self.accumulate(op, Shape::of(ty), vector, value, lane as i64 % i64::from(ty.lanes()))
+        self.accumulate(op, shape_of(ty), vector, value, lane as i64 % i64::from(ty.lanes()))
     }
 
     fn concat(&mut self, ty: Type, Pair { lhs, rhs }: Pair) -> Reg {
@@ -147,10 +147,10 @@ impl Arm<'_> {
             _ => None,
         };
         if let (Some(low), Some(high)) = (narrowed(lhs), narrowed(rhs)) {
-            return self.binary_of(BinaryOp::Uzp1, Shape::of(ty), low, high);
+            return self.binary_of(BinaryOp::Uzp1, shape_of(ty), low, high);
         }
         // An instruction on 8 bytes clears the other 8.
-        let half = Shape::of(func.ty(lhs));
+        let half = shape_of(func.ty(lhs));
         let maker = func.def_inst(lhs).filter(|_| {
             self.sole_view(lhs) != View::Other
                 && half.width == 8
@@ -164,7 +164,7 @@ impl Arm<'_> {
             self.out.set_class(result, RegClass::new(Bank::VECTOR, 16));
             return result;
         }
-        self.binary_of(BinaryOp::Zip1, Shape::of(ty).with_lane((ty.bytes() / 2).into()), lhs, rhs)
+        self.binary_of(BinaryOp::Zip1, shape_of(ty).with_lane((ty.bytes() / 2).into()), lhs, rhs)
     }
 
     fn permute(&mut self, permutation: Permutation, first: Reg, second: Reg) -> Reg {
@@ -234,10 +234,10 @@ impl Arm<'_> {
     /// Keeps a different bit of each lane, and adds the lanes.
     fn mask_bits(&mut self, mask: Value) -> Reg {
         let ty = self.ir.ty(mask);
-        let mut shape = Shape::of(ty);
+        let mut shape = shape_of(ty);
         let (lanes, weights) =
             (self.reg(mask), self.vector_constant(&lane_weights(ty, shape.width)));
-        let mut kept = self.binary(BinaryOp::Vand, shape.bits(), lanes, weights);
+        let mut kept = self.binary(BinaryOp::Vand, bitwise(shape), lanes, weights);
         if ty.lanes() == 16 {
             let pairs: Vec<_> = (0..16).map(|byte| Some(byte / 2 + byte % 2 * 8)).collect();
             (kept, shape) = (self.shuffle_bytes(kept, kept, &pairs), Shape::full(2));
@@ -255,7 +255,7 @@ impl Arm<'_> {
         ty: Type,
         Masked { vector, mask }: Masked,
     ) -> Reg {
-        let width = Shape::of(ty).width;
+        let width = shape_of(ty).width;
         let table = self.constant(
             &packing_table(
                 is_compress,

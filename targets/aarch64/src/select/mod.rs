@@ -12,21 +12,21 @@ mod integer;
 mod lanes;
 mod memory;
 mod neon;
+mod stack;
 mod sve;
 mod sve_memory;
 
 pub use asm::CONSTRAINTS;
 pub use memory::is_offset;
 
-use std::ops::{Deref, DerefMut};
-
 use passel_aarch64_opcodes::*;
 use passel_sdk::codegen::abi::is_vector_class;
 use passel_sdk::codegen::arm::is_float_immediate;
+use passel_sdk::codegen::arm::simd::Shape;
 use passel_sdk::codegen::inline_asm::{AsmSelector, select_asm};
 use passel_sdk::codegen::select::{Selection, Selector, select_function};
 use passel_sdk::ir::{self, Inst, Type, Value, View};
-use passel_sdk::mir::{Address, Bank, Immediate, Reg, RegClass, Source};
+use passel_sdk::mir::{Address, Bank, Reg, RegClass, Source};
 use passel_sdk::plugin::{Context, Error};
 
 use crate::features::{Machine, STREAMING};
@@ -64,35 +64,16 @@ fn alu_width(ty: Type) -> u8 {
     if ty.bits() > 32 { 8 } else { 4 }
 }
 
-/// How an instruction sees a vector register: its width, and the size of its lanes.
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Shape {
-    width: u8,
-    lane: i64,
+/// Few instructions take a single 8-byte lane, so it counts as two.
+fn shape_of(ty: Type) -> Shape {
+    let lane = if ty.is_scalable() && ty.is_mask() { 16 / ty.lanes() } else { ty.lane().bytes() };
+    let fixed_width = if ty.bytes() > 8 || lane == 8 { 16 } else { 8 };
+    Shape { width: if ty.is_scalable() { SCALABLE } else { fixed_width }, lane: lane.into() }
 }
 
-impl Shape {
-    /// Few instructions take a single 8-byte lane, so it counts as two.
-    fn of(ty: Type) -> Self {
-        let lane =
-            if ty.is_scalable() && ty.is_mask() { 16 / ty.lanes() } else { ty.lane().bytes() }
-                .into();
-        let fixed_width = if ty.bytes() > 8 || lane == 8 { 16 } else { 8 };
-        Self { width: if ty.is_scalable() { SCALABLE } else { fixed_width }, lane }
-    }
-
-    const fn full(lane: i64) -> Self {
-        Self { width: 16, lane }
-    }
-
-    fn with_lane(self, lane: i64) -> Self {
-        Self { lane, ..self }
-    }
-
-    /// The shape for bitwise operations.
-    fn bits(self) -> Self {
-        self.with_lane(if self.width == SCALABLE { 8 } else { 1 })
-    }
+/// The shape for bitwise operations.
+fn bitwise(shape: Shape) -> Shape {
+    shape.with_lane(if shape.width == SCALABLE { 8 } else { 1 })
 }
 
 struct Arm<'a> {
@@ -102,19 +83,7 @@ struct Arm<'a> {
     holds_whole_vectors: bool,
 }
 
-impl<'a> Deref for Arm<'a> {
-    type Target = Selection<'a>;
-
-    fn deref(&self) -> &Selection<'a> {
-        &self.selection
-    }
-}
-
-impl<'a> DerefMut for Arm<'a> {
-    fn deref_mut(&mut self) -> &mut Selection<'a> {
-        &mut self.selection
-    }
-}
+passel_sdk::deref_to_selection!(Arm);
 
 impl<'a> Selector<'a> for Arm<'a> {
     fn select_entry(&mut self) -> Result<(), Error> {
@@ -139,7 +108,7 @@ impl<'a> Selector<'a> for Arm<'a> {
                 let distance =
                     self.load_as(LoadOp::Ldrs, 4, Type::I64, Address::indexed(base, index, 4));
                 let target = self.arithmetic(ArithmeticOp::Add, 8, base, distance).into();
-                let table = Source::Immediate(Immediate { anchor: table, ..0.into() });
+                let table = Source::from(table);
                 self.emit_with(Transfer { op: TransferOp::Br, width: 8, target }, &[table.into()]);
             }
             View::IndirectJump(jump) => {
@@ -152,13 +121,7 @@ impl<'a> Selector<'a> for Arm<'a> {
                 self.define_flag(inst, condition);
             }
             _ if self.select_effect(inst) => {}
-            _ => {
-                let result = self.ir.results(inst).next().and_then(|result| {
-                    Some((result, self.select_value(inst, self.ir.ty(result))?))
-                });
-                let (result, reg) = result.ok_or_else(|| self.no_code(inst))?;
-                self.define(result, reg);
-            }
+            _ => return self.select_result(inst, Self::select_value),
         }
         Ok(())
     }
@@ -224,10 +187,6 @@ impl Arm<'_> {
         self.temporary(Type::I64)
     }
 
-    fn vector_reg(&mut self, width: u8) -> Reg {
-        self.out.new_reg(RegClass::new(Bank::VECTOR, width.max(8)))
-    }
-
     fn make(&mut self, op: MakeOp, source: impl Into<Source>) -> Reg {
         let result = self.general();
         self.emit(Make { op, width: 8, result, source: source.into() });
@@ -274,39 +233,5 @@ impl Arm<'_> {
         result
     }
 
-    fn binary(
-        &mut self,
-        op: BinaryOp,
-        Shape { width, lane }: Shape,
-        left: Reg,
-        right: impl Into<Source>,
-    ) -> Reg {
-        let result = self.vector_reg(width);
-        self.emit(Binary { op, width, result, left, right: right.into(), lane });
-        result
-    }
-
-    fn binary_of(&mut self, op: BinaryOp, shape: Shape, lhs: Value, rhs: Value) -> Reg {
-        let (left, right) = (self.reg(lhs), self.reg(rhs));
-        self.binary(op, shape, left, right)
-    }
-
-    fn unary(&mut self, op: UnaryOp, Shape { width, lane }: Shape, source: Reg) -> Reg {
-        let result = self.vector_reg(width);
-        self.emit(Unary { op, width, result, source, lane });
-        result
-    }
-
-    fn accumulate(
-        &mut self,
-        op: AccumulateOp,
-        Shape { width, lane }: Shape,
-        kept: Reg,
-        left: Reg,
-        right: impl Into<Source>,
-    ) -> Reg {
-        let result = self.vector_reg(width);
-        self.emit(Accumulate { op, width, result, kept, left, right: right.into(), lane });
-        result
-    }
+    passel_sdk::advanced_simd_emitters!(Bank::VECTOR);
 }

@@ -8,7 +8,7 @@ use passel_sdk::ir::operands::Binary as Pair;
 use passel_sdk::ir::{Inst, IntCC, Opcode, Type, Value, View};
 use passel_sdk::mir::{Address, Reg};
 
-use super::{Arm, Shape, float};
+use super::{Arm, Shape, bitwise, float, shape_of};
 
 /// The instruction that is the same in Advanced SIMD and, without a predicate, in SVE.
 pub fn common_op(opcode: Opcode) -> Option<BinaryOp> {
@@ -47,7 +47,7 @@ impl Arm<'_> {
     pub(super) fn select_neon(&mut self, inst: Inst, ty: Type) -> Option<Reg> {
         use {BinaryOp::*, UnaryOp::*};
         let (opcode, shape, operands) =
-            (self.ir.opcode(inst), Shape::of(ty), self.ir.operands(inst));
+            (self.ir.opcode(inst), shape_of(ty), self.ir.operands(inst));
         if let Some((fusion @ (Fusion::Sum | Fusion::MinusProduct), mul, addend)) =
             self.fusion(inst)
         {
@@ -77,7 +77,7 @@ impl Arm<'_> {
                 self.binary(Addp, shape, low, high)
             }
             View::SumAbsDiff(pair) => {
-                let narrow = Shape::of(self.ir.ty(pair.lhs));
+                let narrow = shape_of(self.ir.ty(pair.lhs));
                 let differences = self.binary_of(Uabd, narrow, pair.lhs, pair.rhs);
                 self.add_neighbours(differences, narrow.lane, shape.lane)
             }
@@ -102,11 +102,6 @@ impl Arm<'_> {
             _ if opcode.is_cast() => self.convert_lanes(opcode, ty, operands[0]),
             _ => return self.select_lane_move(inst, ty),
         })
-    }
-
-    pub(super) fn unary_of(&mut self, op: UnaryOp, shape: Shape, value: Value) -> Reg {
-        let source = self.reg(value);
-        self.unary(op, shape, source)
     }
 
     fn add_neighbours(&mut self, value: Reg, from: i64, to: i64) -> Reg {
@@ -188,7 +183,7 @@ impl Arm<'_> {
     fn convert_lanes(&mut self, opcode: Opcode, ty: Type, operand: Value) -> Reg {
         use UnaryOp::*;
         let from = self.ir.ty(operand);
-        let (mut lane, last) = (Shape::of(from).lane, Shape::of(ty).lane);
+        let (mut lane, last) = (shape_of(from).lane, shape_of(ty).lane);
         let is_signed = !matches!(opcode, Opcode::ZEXT | Opcode::UITOFP);
         let mut half = if lane < last {
             self.half(operand, is_signed)
@@ -211,7 +206,7 @@ impl Arm<'_> {
             (Opcode::FPTOUI, Fcvtzu),
         ];
         if let Some((_, op)) = conversions.into_iter().find(|entry| entry.0 == opcode) {
-            value = self.unary(op, Shape::of(ty.with_lane(Type::int(8 * lane as u32))), value);
+            value = self.unary(op, shape_of(ty.with_lane(Type::int(8 * lane as u32))), value);
         }
         while lane > last {
             lane /= 2;
@@ -244,7 +239,7 @@ impl Arm<'_> {
 impl<'a> SimdSelector<'a> for Arm<'a> {
     fn primitive(&mut self, op: Primitive, ty: Type, left: Reg, right: Reg) -> Reg {
         use BinaryOp::*;
-        let (lanes, bits) = (Shape::of(ty), Shape::of(ty).bits());
+        let (lanes, bits) = (shape_of(ty), bitwise(shape_of(ty)));
         let (op, shape) = match op {
             Primitive::And => (Vand, bits),
             Primitive::Or => (Vorr, bits),
@@ -265,7 +260,7 @@ impl<'a> SimdSelector<'a> for Arm<'a> {
     }
 
     fn complement(&mut self, ty: Type, value: Reg) -> Reg {
-        self.unary(UnaryOp::Vnot, Shape::of(ty).bits(), value)
+        self.unary(UnaryOp::Vnot, bitwise(shape_of(ty)), value)
     }
 
     fn blend(&mut self, op: Blend, ty: Type, [kept, left, right]: [Reg; 3]) -> Reg {
@@ -274,7 +269,7 @@ impl<'a> SimdSelector<'a> for Arm<'a> {
             Blend::InsertIfTrue => AccumulateOp::Bit,
             Blend::InsertIfFalse => AccumulateOp::Bif,
         };
-        self.accumulate(op, Shape::of(ty).bits(), kept, left, right)
+        self.accumulate(op, bitwise(shape_of(ty)), kept, left, right)
     }
 
     fn compare_with_zero(&mut self, cc: IntCC, ty: Type, value: Reg) -> Reg {
@@ -285,6 +280,6 @@ impl<'a> SimdSelector<'a> for Arm<'a> {
             IntCC::Sge => BinaryOp::Cmge,
             _ => BinaryOp::Cmeq,
         };
-        self.binary(op, Shape::of(ty), value, 0)
+        self.binary(op, shape_of(ty), value, 0)
     }
 }

@@ -14,13 +14,13 @@ use passel_sdk::ir::{Flags, FloatCC, Inst, Opcode, Type, Value, View, sign_exten
 use passel_sdk::mir::{Operand, Reg, Source};
 
 use super::neon::common_op;
-use super::{Arm, Shape, alu_width, float};
+use super::{Arm, Shape, alu_width, float, shape_of};
 
 const PREDICATE: Type = Type::I1.by_scalable(16);
 
 /// The shape whose lanes are the containers of `ty`.
 pub(super) fn containers(ty: Type) -> Shape {
-    Shape::of(ty.condition())
+    shape_of(ty.condition())
 }
 
 /// The instruction that overwrites its first operand in the active lanes.
@@ -62,7 +62,7 @@ fn unary_op(opcode: Opcode) -> Option<BinaryOp> {
 
 impl Arm<'_> {
     pub(super) fn select_scalable(&mut self, inst: Inst, ty: Type) -> Option<Reg> {
-        let (func, opcode, shape) = (self.ir, self.ir.opcode(inst), Shape::of(ty));
+        let (func, opcode, shape) = (self.ir, self.ir.opcode(inst), shape_of(ty));
         let operands = func.operands(inst);
         if ty.is_mask() {
             return self.select_predicate(inst, ty);
@@ -143,7 +143,7 @@ impl Arm<'_> {
                 if opcode == Opcode::SUM_ABS_DIFF {
                     let all = self.all_lanes(narrow);
                     (left, right) = (
-                        self.accumulate(AccumulateOp::Zuabd, Shape::of(narrow), left, all, right),
+                        self.accumulate(AccumulateOp::Zuabd, shape_of(narrow), left, all, right),
                         self.scalable_constant(narrow, 1),
                     );
                 }
@@ -241,7 +241,7 @@ impl Arm<'_> {
             result,
             left: mask,
             right: vector.into(),
-            lane: Shape::of(ty).lane,
+            lane: shape_of(ty).lane,
         });
         self.extract_lane(ty.lane(), result, 0)
     }
@@ -277,7 +277,7 @@ impl Arm<'_> {
                 self.all_lanes(ty)
             };
         }
-        let (shape, number) = (Shape::of(ty), sign_extend(bits as u128, ty.lane_bits()) as i64);
+        let (shape, number) = (shape_of(ty), sign_extend(bits as u128, ty.lane_bits()) as i64);
         if i8::try_from(number).is_ok() {
             return self.make_scalable(SplatOp::Zmov, ty, shape.lane, number);
         }
@@ -290,7 +290,7 @@ impl Arm<'_> {
     }
 
     fn splat_scalable(&mut self, ty: Type, scalar: Value) -> Reg {
-        let (shape, scalar) = (Shape::of(ty), self.reg(scalar));
+        let (shape, scalar) = (shape_of(ty), self.reg(scalar));
         if ty.is_float() {
             self.binary(BinaryOp::ZdupLane, shape, scalar, 0)
         } else {
@@ -322,11 +322,11 @@ impl Arm<'_> {
         use BinaryOp::*;
         let ty = self.ir.ty(value);
         if let Some(loaded) =
-            (Shape::of(ty).lane < lane).then(|| self.extending_load(value, is_signed)).flatten()
+            (shape_of(ty).lane < lane).then(|| self.extending_load(value, is_signed)).flatten()
         {
             return loaded;
         }
-        let (from, source) = (Shape::of(ty), self.reg(value));
+        let (from, source) = (shape_of(ty), self.reg(value));
         if from.lane >= lane {
             return source;
         }
@@ -337,7 +337,7 @@ impl Arm<'_> {
 
     fn convert_scalable(&mut self, opcode: Opcode, ty: Type, operand: Value) -> Reg {
         use BinaryOp::*;
-        let (from, shape) = (self.ir.ty(operand), Shape::of(ty));
+        let (from, shape) = (self.ir.ty(operand), shape_of(ty));
         // The instruction for each change of size: narrower, the same, wider.
         let ops = match opcode {
             Opcode::TRUNC => return self.reg(operand),
@@ -364,7 +364,7 @@ impl Arm<'_> {
         } else {
             self.extend_scalable(operand, opcode == Opcode::SITOFP, 4)
         };
-        let (from_lane, to_lane) = (Shape::of(from).lane.max(4), shape.lane.max(4));
+        let (from_lane, to_lane) = (shape_of(from).lane.max(4), shape.lane.max(4));
         self.in_all_lanes(
             ops[(to_lane.cmp(&from_lane) as isize + 1) as usize],
             ty,
@@ -523,7 +523,7 @@ impl Arm<'_> {
                     (self.reg(lhs), number.map_or_else(|| self.reg(rhs).into(), Source::from));
                 Some(self.governed_predicate(
                     op,
-                    Shape::of(self.ir.ty(lhs)).lane,
+                    shape_of(self.ir.ty(lhs)).lane,
                     within,
                     left,
                     right,
@@ -557,6 +557,6 @@ impl Arm<'_> {
             }
         };
         let (left, right) = (self.reg(lhs), self.reg(rhs).into());
-        self.governed_predicate(op, Shape::of(self.ir.ty(lhs)).lane, within, left, right)
+        self.governed_predicate(op, shape_of(self.ir.ty(lhs)).lane, within, left, right)
     }
 }

@@ -6,7 +6,7 @@ use passel_sdk::ir::{Access, Inst, Opcode, Type, Value, View};
 use passel_sdk::mir::{Address, Modifier, Operand, Reg};
 
 use super::sve::containers;
-use super::{Arm, Shape};
+use super::{Arm, shape_of};
 
 impl Arm<'_> {
     /// The only index that an access can add is a number of elements.
@@ -60,7 +60,7 @@ impl Arm<'_> {
         access: Access,
         extra: &[Operand],
     ) -> Reg {
-        let (result, size, lane) = (self.temporary(ty), Shape::of(ty).lane, containers(ty).lane);
+        let (result, size, lane) = (self.temporary(ty), shape_of(ty).lane, containers(ty).lane);
         self.emit_with(
             ScalableLoad { op, width: SCALABLE, result, mask, address, size, lane },
             extra,
@@ -228,7 +228,7 @@ impl Arm<'_> {
             address,
             value,
             mask,
-            size: Shape::of(ty).lane,
+            size: shape_of(ty).lane,
             lane: containers(ty).lane,
         });
         self.annotate(func.access(inst));

@@ -22,8 +22,16 @@ pub fn is_movable(number: u32) -> bool {
 
 /// What happens to a register operand before it is used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[rustfmt::skip]
-pub enum Shift { Lsl, Lsr, Asr, Ror }
+pub enum Shift {
+    /// Shifted left.
+    Lsl,
+    /// Shifted right, bringing in zeros.
+    Lsr,
+    /// Shifted right, bringing in the sign.
+    Asr,
+    /// Rotated right.
+    Ror,
+}
 
 impl Shift {
     /// The operand that stands for this shift by `amount`, from 1 to 31.

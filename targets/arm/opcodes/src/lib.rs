@@ -13,10 +13,12 @@ use passel_sdk::abi_stable::std_types::RSome;
 use passel_sdk::mir::{InstructionSet, Modifier, Pairing, RSlice, RStr};
 use passel_sdk::names;
 
-/// The offset is added to the base register before the access, or after it.
+/// The offset is added to the base register before the access.
 pub const PRE_INDEX: Modifier = Modifier(1);
+/// The offset is added to the base register after the access.
 pub const POST_INDEX: Modifier = Modifier(2);
 
+/// What generic machine passes know of A32.
 pub static INSTRUCTION_SET: InstructionSet = InstructionSet {
     name: RStr::from_str("arm"),
     opcodes: RSlice::from_slice(OPCODES),

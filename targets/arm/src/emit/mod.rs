@@ -26,7 +26,8 @@ use predication::Predication;
 type Written = Result<(), Error>;
 
 /// The attributes tell the linker that floats follow IEEE 754 and are passed in VFP registers, that
-/// the stack is aligned to 8 bytes, and that `wchar_t` takes 4.
+/// the stack is aligned to 8 bytes, that `wchar_t` and an `enum` take 4, and that accesses may be
+/// misaligned.
 pub fn header(cx: &mut ModuleContext, module: &Module, out: &mut String) -> Written {
     let machine = Machine::of(cx.target());
     writeln!(out, "\t.arch {}\n\t.fpu {}", machine.architecture().name, machine.unit_name())?;
@@ -36,9 +37,11 @@ pub fn header(cx: &mut ModuleContext, module: &Module, out: &mut String) -> Writ
         ("align_needed", 1),
         ("align_preserved", 1),
         ("PCS_wchar_t", 4),
+        ("enum_size", 2),
     ] {
         writeln!(out, "\t.eabi_attribute Tag_ABI_{tag},{value}")?;
     }
+    out.push_str("\t.eabi_attribute Tag_CPU_unaligned_access,1\n");
     out.push_str("\t.syntax unified\n\t.arm\n\t.cfi_sections .debug_frame\n");
     write_header(cx, module, out)?;
     if !module.declarations.assembly.is_empty() {

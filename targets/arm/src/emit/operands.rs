@@ -6,18 +6,16 @@ use passel_arm_opcodes::immediates::Shift;
 use passel_arm_opcodes::registers::{FLOATS, QUADS, r};
 use passel_arm_opcodes::*;
 use passel_sdk::codegen::emit::Writer;
+use passel_sdk::codegen::inline_asm::unknown_escape;
 use passel_sdk::mir::generic::AssemblyOp;
 use passel_sdk::mir::{Address, Bank, Field, Inst, Reg, Source};
-use passel_sdk::plugin::Error;
 
 use super::Written;
 use crate::select::Reach;
 
 pub fn write(w: &mut Writer, inst: &Inst, letter: Option<char>, operand: Option<usize>) -> Written {
     let (func, is_inline) = (w.func, inst.opcode == AssemblyOp::Assembly.opcode());
-    let unknown = || {
-        Error::at(inst.location, format!("`%{}` means nothing in an `asm`", letter.unwrap_or(' ')))
-    };
+    let unknown = || unknown_escape(inst, letter);
     if is_inline && letter.is_some_and(|letter| !"caPpqefQRH".contains(letter)) {
         return Err(unknown());
     }

@@ -25,6 +25,7 @@ pub const CONSTRAINTS: &[(&str, Constraint)] = &[
 
 impl<'a> AsmSelector<'a> for Arm<'a> {
     const CONSTRAINTS: &'static [(&'static str, Constraint)] = CONSTRAINTS;
+    const SCRATCH: Option<(Reg, &'static str)> = Some((registers::SCRATCH, "mov"));
 
     fn named_register(&self, name: &str) -> Option<Option<Reg>> {
         let (letter, number) = name.split_at_checked(1)?;
@@ -85,8 +86,9 @@ impl<'a> AsmSelector<'a> for Arm<'a> {
         }
     }
 
-    fn store_temporary(&mut self, address: Address, value: Value) {
+    fn store_temporary(&mut self, address: Address, value: Value) -> Address {
         let reg = self.stored(value);
         self.store(self.ir.ty(value), address, reg);
+        Address::based(self.make(MakeOp::AddressOf, address), 0)
     }
 }

@@ -9,7 +9,7 @@ use passel_sdk::codegen::inline_asm::AsmSelector;
 use passel_sdk::codegen::select::Selector;
 use passel_sdk::ir::operands::Call;
 use passel_sdk::ir::{Access, Inst, Param, ParamFlags, Type, Value, ValueDef};
-use passel_sdk::mir::{Address, Anchor, Bank, Immediate, Operand, Reg, RegClass, RegSet, Source};
+use passel_sdk::mir::{Address, Anchor, Bank, Operand, Reg, RegClass, RegSet, Source};
 use smallvec::SmallVec;
 
 use super::{Arm, Shape, class_of};
@@ -76,10 +76,7 @@ impl Arm<'_> {
     }
 
     fn named(&mut self, name: &str) -> Source {
-        Source::Immediate(Immediate {
-            anchor: Anchor::Name(self.out.intern_name(name)),
-            ..0.into()
-        })
+        Anchor::Name(self.out.intern_name(name)).into()
     }
 
     fn canary(&mut self) -> Reg {

@@ -2,10 +2,10 @@
 
 use passel_arm_opcodes::immediates::is_modified;
 use passel_arm_opcodes::*;
-use passel_sdk::codegen::arm::fit_comparison;
+use passel_sdk::codegen::compare::fit_comparison;
 use passel_sdk::codegen::select::Selector;
 use passel_sdk::ir::operands::{FloatCompare, IntCompare, Select};
-use passel_sdk::ir::{Attributes, FloatCC, Inst, IntCC, Opcode, Type, Value, ValueDef, View};
+use passel_sdk::ir::{Attributes, FloatCC, Inst, IntCC, Opcode, Type, Value, View};
 use passel_sdk::mir::Reg;
 use smallvec::SmallVec;
 
@@ -64,7 +64,7 @@ impl Arm<'_> {
     /// Computes `value` into the flags, if its instruction is one that can be.
     pub(super) fn evaluate(&mut self, value: Value) -> Option<Condition> {
         let func = self.ir;
-        let ValueDef::Result(inst, position) = func.def(value) else { return None };
+        let inst = func.def_inst(value)?;
         Some(match func.view(inst) {
             View::Icmp(compare) => self.compare_integers(compare),
             View::Fcmp(compare) => self.compare_floats(compare),
@@ -85,13 +85,7 @@ impl Arm<'_> {
             View::Xor(xor) if func.is_ones(xor.rhs) && !self.is(xor.lhs, Opcode::XOR) => {
                 self.test(xor.lhs).inverse()
             }
-            _ if position == 1
-                && func.opcode(inst).is_overflow_check()
-                && self.is_in_block(value) =>
-            {
-                self.repeat_checked(inst)
-            }
-            _ => return None,
+            _ => self.select_checked(inst, self.repeatable_check(value)?),
         })
     }
 

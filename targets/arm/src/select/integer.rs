@@ -2,6 +2,7 @@
 
 use passel_arm_opcodes::immediates::{Shift, chunks, is_modified, is_movable};
 use passel_arm_opcodes::*;
+use passel_sdk::codegen::arm::is_zero_extended;
 use passel_sdk::codegen::select::Selector;
 use passel_sdk::ir::operands::{Binary as Pair, Select};
 use passel_sdk::ir::{Inst, Opcode, Type, Value, ValueDef, View};
@@ -165,7 +166,7 @@ impl Arm<'_> {
         let (View::Zext(cast) | View::Sext(cast)) = self.sole_view(value) else { return None };
         let is_signed = self.is(value, Opcode::SEXT);
         let is_free = self.foldable_load(cast.operand).is_some()
-            || !is_signed && self.is_zero_extended(cast.operand, 4);
+            || !is_signed && self.is_zero_extended(cast.operand);
         let ops = match self.ir.ty(cast.operand) {
             Type::I8 => [Uxtab, Sxtab],
             Type::I16 => [Uxtah, Sxtah],
@@ -235,7 +236,7 @@ impl Arm<'_> {
             }
             _ => (self.reg(value), (0.into(), None)),
         };
-        self.repeat_checked(source);
+        self.select_checked(source, self.should_absorb(source));
         self.shifted(with_carry, left, right)
     }
 
@@ -474,7 +475,7 @@ impl Arm<'_> {
         if let Some(number) = self.ir.const_int(value).filter(|_| is_signed) {
             return self.number(number as u32);
         }
-        if ty.bits() >= 32 || !is_signed && self.is_zero_extended(value, 4) {
+        if ty.bits() >= 32 || !is_signed && self.is_zero_extended(value) {
             return self.reg(value);
         }
         if let Some(load) = self.foldable_load(value).filter(|_| is_signed && ty != Type::I1) {
@@ -492,37 +493,8 @@ impl Arm<'_> {
     }
 
     /// Whether the code selected for a narrow `value` clears the rest of its register.
-    fn is_zero_extended(&self, value: Value, depth: u32) -> bool {
-        use Opcode as O;
-        const MAX_INCOMING: usize = 4;
-        let func = self.ir;
-        let is_clean = |value| depth > 0 && self.is_zero_extended(value, depth - 1);
-        match func.def(value) {
-            ValueDef::Bits(_) => true,
-            ValueDef::Param(block, _) => {
-                block != func.entry()
-                    && func.incoming_count(block) <= MAX_INCOMING
-                    && func.incoming_values(value).all(|(_, argument)| is_clean(argument))
-            }
-            ValueDef::Result(inst, 0) => match func.opcode(inst) {
-                O::LOAD | O::ZEXT | O::ICMP | O::FCMP | O::LSHR | O::MASK_ANY | O::MASK_ALL => true,
-                O::AND if func.const_bits(func.operands(inst)[1]).is_some() => true,
-                O::AND | O::OR | O::XOR if func.ty(value) == Type::I1 => {
-                    func.operands(inst).iter().all(|&operand| is_clean(operand))
-                }
-                _ => false,
-            },
-            ValueDef::Result(..) => {
-                func.def_inst(value).is_some_and(|inst| func.opcode(inst).is_overflow_check())
-            }
-            _ => false,
-        }
-    }
-
-    /// Sets the flags as the earlier operation `inst` does, in its place if nothing is in the way.
-    pub(super) fn repeat_checked(&mut self, inst: Inst) -> Condition {
-        let is_absorbed = self.is_needed(self.ir.result(inst)) && self.can_absorb(inst);
-        self.select_checked(inst, is_absorbed)
+    fn is_zero_extended(&self, value: Value) -> bool {
+        is_zero_extended(self.ir, value, |_, _| false)
     }
 
     /// Emits an operation that checks for overflow, and gives the condition under which it did.

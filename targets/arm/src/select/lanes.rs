@@ -9,11 +9,11 @@ use passel_sdk::ir::operands::{Binary as Pair, ExtractLane, InsertLane, Masked};
 use passel_sdk::ir::{Access, Inst, Opcode, Type, Value, View};
 use passel_sdk::mir::{Address, Bank, Operand, Reg, Role, SlotKind};
 
-use super::{Arm, Shape};
+use super::{Arm, Shape, shape_of};
 
 impl Arm<'_> {
     pub(super) fn select_lane_move(&mut self, inst: Inst, ty: Type) -> Option<Reg> {
-        let (func, shape) = (self.ir, Shape::of(ty));
+        let (func, shape) = (self.ir, shape_of(ty));
         Some(match func.view(inst) {
             View::Splat(splat) => {
                 let scalar = self.reg(splat.operand);
@@ -31,7 +31,7 @@ impl Arm<'_> {
                 match start {
                     0 => vector,
                     8 => self.float_unary(FloatUnaryOp::HighDouble, 8, ty, vector),
-                    _ => self.slide(Shape::of(func.ty(part.operand)).width, vector, vector, start),
+                    _ => self.slide(shape_of(func.ty(part.operand)).width, vector, vector, start),
                 }
             }
             View::Concat(pair) => self.concat(ty, pair),
@@ -161,7 +161,7 @@ impl Arm<'_> {
             }
             lane => (AccumulateOp::InsertLane, self.move_to_bank(value, lane, Bank::INTEGER)),
         };
-        self.accumulate(op, Shape::of(ty), vector, value, lane)
+        self.accumulate(op, shape_of(ty), vector, value, lane)
     }
 
     fn concat(&mut self, ty: Type, Pair { lhs, rhs }: Pair) -> Reg {
@@ -179,7 +179,7 @@ impl Arm<'_> {
             }
             View::Trunc(cast) | View::MaskCast(cast) if self.ir.ty(cast.operand).bytes() == 16 => {
                 let wide = self.reg(cast.operand);
-                self.accumulate(AccumulateOp::XtnHigh, Shape::of(ty), low, wide, 0)
+                self.accumulate(AccumulateOp::XtnHigh, shape_of(ty), low, wide, 0)
             }
             _ => {
                 let high = self.reg(rhs);
@@ -271,7 +271,7 @@ impl Arm<'_> {
     /// Keeps a different bit of each lane, and adds the lanes.
     fn mask_bits(&mut self, mask: Value) -> Reg {
         let (ty, lanes) = (self.ir.ty(mask), self.reg(mask));
-        let shape = Shape::of(ty).with_lane(Shape::of(ty).lane.min(4));
+        let shape = shape_of(ty).with_lane(shape_of(ty).lane.min(4));
         let weights = self.vector_constant(&lane_weights(ty, shape.width));
         let mut sums = self.binary(BinaryOp::Vand, shape, lanes, weights);
         // A byte holds the sum of 8 lanes, so 16 of them end as two.
@@ -289,7 +289,7 @@ impl Arm<'_> {
         ty: Type,
         Masked { vector, mask }: Masked,
     ) -> Reg {
-        let width = Shape::of(ty).width;
+        let width = shape_of(ty).width;
         let entries = packing_table(
             is_compress,
             ty.lanes() as usize,

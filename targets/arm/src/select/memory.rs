@@ -6,7 +6,7 @@ use passel_sdk::codegen::select::Selector;
 use passel_sdk::codegen::symbols::tls_model;
 use passel_sdk::ir::operands::{Load as LoadOperands, Store as StoreOperands};
 use passel_sdk::ir::{Access, AtomicOp, Attributes, Inst, Ordering, Type, Value, View};
-use passel_sdk::mir::{self, Address, Anchor, Bank, Immediate, Reg, Source};
+use passel_sdk::mir::{self, Address, Anchor, Bank, Reg, Source};
 use passel_sdk::target::TlsModel;
 
 use super::{Arm, class_of};
@@ -126,7 +126,7 @@ impl Arm<'_> {
             return self.make(MakeOp::AddressOf, address);
         }
         let anchor = self.anchor(constant).expect("the constant is an address");
-        let name = Source::Immediate(Immediate { anchor, ..0.into() });
+        let name = Source::from(anchor);
         let data = self.ir.const_symbol(constant).map(|symbol| &self.declarations[symbol]);
         let thread_local = data.filter(|data| data.has(Attributes::THREAD_LOCAL));
         let offset = match thread_local.map(|data| tls_model(data, self.target.options())) {

@@ -16,15 +16,14 @@ mod stack;
 pub use asm::CONSTRAINTS;
 pub use memory::{Reach, access_ops};
 
-use std::ops::{Deref, DerefMut};
-
 use passel_arm_opcodes::immediates::Shift;
 use passel_arm_opcodes::registers::{FLOATS, QUADS};
 use passel_arm_opcodes::*;
+use passel_sdk::codegen::arm::simd::Shape;
 use passel_sdk::codegen::inline_asm::{AsmSelector, select_asm};
 use passel_sdk::codegen::select::{Selection, Selector, select_function};
 use passel_sdk::ir::{self, Inst, Type, Value, View};
-use passel_sdk::mir::{self, Address, Bank, Immediate, Operand, Reg, RegClass, RegSet, Source};
+use passel_sdk::mir::{self, Address, Bank, Operand, Reg, RegClass, RegSet, Source};
 use passel_sdk::plugin::{Context, Error};
 
 use crate::features::Machine;
@@ -50,7 +49,7 @@ fn divide_storage(func: &mir::Function) -> RegSet {
 
 fn class_of(ty: Type) -> RegClass {
     match ty {
-        _ if ty.is_vector() => RegClass::new(QUADS, Shape::of(ty).width),
+        _ if ty.is_vector() => RegClass::new(QUADS, shape_of(ty).width),
         _ if ty.is_float() => RegClass::new(FLOATS, ty.bytes() as u8),
         _ => RegClass::new(Bank::INTEGER, 4),
     }
@@ -59,29 +58,8 @@ fn class_of(ty: Type) -> RegClass {
 /// A register or a number, and a [`Shift`] of the register.
 type Flexible = (Source, Option<i64>);
 
-/// How an instruction sees a vector register: its width, and the size of its lanes.
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Shape {
-    width: u8,
-    lane: i64,
-}
-
-impl Shape {
-    fn of(ty: Type) -> Self {
-        Self { width: if ty.bytes() > 8 { 16 } else { 8 }, lane: ty.lane().bytes().into() }
-    }
-
-    const fn full(lane: i64) -> Self {
-        Self { width: 16, lane }
-    }
-
-    const fn half(lane: i64) -> Self {
-        Self { width: 8, lane }
-    }
-
-    fn with_lane(self, lane: i64) -> Self {
-        Self { lane, ..self }
-    }
+fn shape_of(ty: Type) -> Shape {
+    Shape { width: if ty.bytes() > 8 { 16 } else { 8 }, lane: ty.lane().bytes().into() }
 }
 
 struct Arm<'a> {
@@ -89,19 +67,7 @@ struct Arm<'a> {
     machine: Machine,
 }
 
-impl<'a> Deref for Arm<'a> {
-    type Target = Selection<'a>;
-
-    fn deref(&self) -> &Selection<'a> {
-        &self.selection
-    }
-}
-
-impl<'a> DerefMut for Arm<'a> {
-    fn deref_mut(&mut self) -> &mut Selection<'a> {
-        &mut self.selection
-    }
-}
+passel_sdk::deref_to_selection!(Arm);
 
 impl<'a> Selector<'a> for Arm<'a> {
     fn select_entry(&mut self) -> Result<(), Error> {
@@ -122,7 +88,7 @@ impl<'a> Selector<'a> for Arm<'a> {
                 let (table, index) = (self.jump_table(inst), self.reg(switch.value));
                 let base = self.make(MakeOp::AddressOf, Address::anchored(table));
                 let distance = self.load(Type::I32, Address::indexed(base, index, 4));
-                let table = Source::Immediate(Immediate { anchor: table, ..0.into() });
+                let table = Source::from(table);
                 let jump = Transfer { op: TransferOp::AddPc, width: 4, target: base.into() };
                 self.emit_with(jump, &[Operand::input(distance), table.into()]);
             }
@@ -136,12 +102,7 @@ impl<'a> Selector<'a> for Arm<'a> {
                 self.define_flag(inst, condition);
             }
             _ if self.select_effect(inst) => {}
-            _ => {
-                let result = self.ir.results(inst).next();
-                let reg = result.and_then(|result| self.select_value(inst, self.ir.ty(result)));
-                let (result, reg) = result.zip(reg).ok_or_else(|| self.no_code(inst))?;
-                self.define(result, reg);
-            }
+            _ => return self.select_result(inst, Self::select_value),
         }
         Ok(())
     }
@@ -191,10 +152,6 @@ impl Arm<'_> {
 
     fn general(&mut self) -> Reg {
         self.temporary(Type::I32)
-    }
-
-    fn vector_reg(&mut self, width: u8) -> Reg {
-        self.out.new_reg(RegClass::new(QUADS, width))
     }
 
     fn make(&mut self, op: MakeOp, source: impl Into<Source>) -> Reg {
@@ -254,45 +211,5 @@ impl Arm<'_> {
         result
     }
 
-    fn binary(
-        &mut self,
-        op: BinaryOp,
-        Shape { width, lane }: Shape,
-        left: Reg,
-        right: impl Into<Source>,
-    ) -> Reg {
-        let result = self.vector_reg(width);
-        self.emit(Binary { op, width, result, left, right: right.into(), lane });
-        result
-    }
-
-    fn binary_of(&mut self, op: BinaryOp, shape: Shape, lhs: Value, rhs: Value) -> Reg {
-        let (left, right) = (self.reg(lhs), self.reg(rhs));
-        self.binary(op, shape, left, right)
-    }
-
-    fn unary(&mut self, op: UnaryOp, Shape { width, lane }: Shape, source: Reg) -> Reg {
-        let result = self.vector_reg(width);
-        self.emit(Unary { op, width, result, source, lane });
-        result
-    }
-
-    fn unary_of(&mut self, op: UnaryOp, shape: Shape, value: Value) -> Reg {
-        let source = self.reg(value);
-        self.unary(op, shape, source)
-    }
-
-    fn accumulate(
-        &mut self,
-        op: AccumulateOp,
-        Shape { width, lane }: Shape,
-        kept: Reg,
-        left: Reg,
-        right: impl Into<Source>,
-    ) -> Reg {
-        let class = RegClass::new(self.out.bank(kept), width);
-        let result = self.out.new_reg(class);
-        self.emit(Accumulate { op, width, result, kept, left, right: right.into(), lane });
-        result
-    }
+    passel_sdk::advanced_simd_emitters!(QUADS);
 }

@@ -8,7 +8,7 @@ use passel_sdk::ir::operands::Binary as Pair;
 use passel_sdk::ir::{Inst, IntCC, Opcode, Type, Value, View};
 use passel_sdk::mir::{Reg, RegClass};
 
-use super::{Arm, Shape};
+use super::{Arm, Shape, shape_of};
 use crate::features::FMA;
 
 fn binary_op(opcode: Opcode) -> Option<BinaryOp> {
@@ -39,7 +39,7 @@ impl Arm<'_> {
     pub(super) fn select_neon(&mut self, inst: Inst, ty: Type) -> Option<Reg> {
         use {BinaryOp::*, UnaryOp::*};
         let (opcode, shape, operands) =
-            (self.ir.opcode(inst), Shape::of(ty), self.ir.operands(inst));
+            (self.ir.opcode(inst), shape_of(ty), self.ir.operands(inst));
         if let Some((op, mul, addend)) = self.multiply_add(inst, shape) {
             let [kept, left, right] = [addend, mul.lhs, mul.rhs].map(|value| self.reg(value));
             return Some(self.accumulate(op, shape, kept, left, right));
@@ -66,7 +66,7 @@ impl Arm<'_> {
                 self.accumulate(AccumulateOp::AddpHigh, shape, first, high, 0)
             }
             View::SumAbsDiff(pair) => {
-                let narrow = Shape::of(self.ir.ty(pair.lhs));
+                let narrow = shape_of(self.ir.ty(pair.lhs));
                 let differences = self.binary_of(Uabd, narrow, pair.lhs, pair.rhs);
                 self.add_neighbours(differences, narrow.lane, shape)
             }
@@ -151,7 +151,7 @@ impl Arm<'_> {
     /// Every conversion is a widening, then one between equal sizes, then a narrowing.
     fn convert_lanes(&mut self, opcode: Opcode, ty: Type, operand: Value) -> Reg {
         use UnaryOp::*;
-        let (mut lane, last) = (Shape::of(self.ir.ty(operand)).lane, Shape::of(ty).lane);
+        let (mut lane, last) = (shape_of(self.ir.ty(operand)).lane, shape_of(ty).lane);
         let is_signed = !matches!(opcode, Opcode::ZEXT | Opcode::UITOFP);
         let half = Some(self.half(operand, is_signed)).filter(|_| lane < last);
         let (mut value, mut is_high) = (
@@ -170,7 +170,7 @@ impl Arm<'_> {
             (Opcode::FPTOUI, Fcvtzu),
         ];
         if let Some((_, op)) = conversions.into_iter().find(|entry| entry.0 == opcode) {
-            value = self.unary(op, Shape::of(ty.with_lane(Type::I32)), value);
+            value = self.unary(op, shape_of(ty.with_lane(Type::I32)), value);
         }
         while lane > last {
             lane /= 2;
@@ -221,7 +221,7 @@ impl<'a> SimdSelector<'a> for Arm<'a> {
             Primitive::FloatGreater => Fcmgt,
             Primitive::FloatGreaterOrEqual => Fcmge,
         };
-        let shape = Shape::of(ty).with_lane(Shape::of(ty).lane.min(4));
+        let shape = shape_of(ty).with_lane(shape_of(ty).lane.min(4));
         let result = self.binary(op, shape, left, right);
         match op {
             Cmeq if ty.lane_bits() == 64 => self.merge_halves(Vand, shape, result),
@@ -231,7 +231,7 @@ impl<'a> SimdSelector<'a> for Arm<'a> {
     }
 
     fn complement(&mut self, ty: Type, value: Reg) -> Reg {
-        self.unary(UnaryOp::Vnot, Shape::of(ty).with_lane(1), value)
+        self.unary(UnaryOp::Vnot, shape_of(ty).with_lane(1), value)
     }
 
     fn blend(&mut self, op: Blend, ty: Type, [kept, left, right]: [Reg; 3]) -> Reg {
@@ -240,7 +240,7 @@ impl<'a> SimdSelector<'a> for Arm<'a> {
             Blend::InsertIfTrue => AccumulateOp::Bit,
             Blend::InsertIfFalse => AccumulateOp::Bif,
         };
-        self.accumulate(op, Shape::of(ty).with_lane(1), kept, left, right)
+        self.accumulate(op, shape_of(ty).with_lane(1), kept, left, right)
     }
 
     fn compare_with_zero(&mut self, cc: IntCC, ty: Type, value: Reg) -> Reg {
@@ -251,7 +251,7 @@ impl<'a> SimdSelector<'a> for Arm<'a> {
             IntCC::Sge => BinaryOp::Cmge,
             _ => BinaryOp::Cmeq,
         };
-        let shape = Shape::of(ty).with_lane(Shape::of(ty).lane.min(4));
+        let shape = shape_of(ty).with_lane(shape_of(ty).lane.min(4));
         let result = self.binary(op, shape, value, 0);
         if ty.lane_bits() == 64 { self.merge_halves(BinaryOp::Vand, shape, result) } else { result }
     }

@@ -18,6 +18,7 @@ pub fn low_part(number: i64) -> i64 {
 pub struct Condition(pub IntCC);
 
 impl Condition {
+    /// What follows the `b` of the branch.
     pub fn name(self) -> &'static str {
         ["eq", "ne", "lt", "le", "gt", "ge", "ltu", "leu", "gtu", "geu"][self.0 as usize]
     }
@@ -41,6 +42,7 @@ impl Field for Condition {
 pub struct Shape {
     /// How many lanes there are for each 128 bits of a register.
     pub lanes: u8,
+    /// 1, 2, 4 or 8.
     pub lane_bytes: u8,
     /// Whether `vtype` must have this lane size. Accesses and mask operations need only the count.
     pub is_typed: bool,

@@ -13,6 +13,7 @@ use passel_sdk::abi_stable::std_types::RNone;
 use passel_sdk::mir::{InstructionSet, RSlice, RStr};
 use passel_sdk::names;
 
+/// What generic machine passes know of RISC-V.
 pub static INSTRUCTION_SET: InstructionSet = InstructionSet {
     name: RStr::from_str("riscv"),
     opcodes: RSlice::from_slice(OPCODES),

@@ -21,6 +21,7 @@ pub const CONSTRAINTS: &[(&str, Constraint)] = &[
 
 impl<'a> AsmSelector<'a> for Riscv<'a> {
     const CONSTRAINTS: &'static [(&'static str, Constraint)] = CONSTRAINTS;
+    const SCRATCH: Option<(Reg, &'static str)> = Some((registers::SCRATCH, "mv"));
 
     fn named_register(&self, name: &str) -> Option<Option<Reg>> {
         let (letter, number) = name.split_at_checked(1)?;
@@ -34,11 +35,6 @@ impl<'a> AsmSelector<'a> for Riscv<'a> {
         };
         let is_reserved = ["sp", "gp", "tp", "zero"].contains(&INSTRUCTION_SET.register_name(reg));
         Some(Some(reg).filter(|_| !is_reserved))
-    }
-
-    /// Reloading another operand from a large frame would overwrite the scratch register.
-    fn can_hold_operand(&self, name: &str) -> bool {
-        self.named_register(name) != Some(Some(registers::SCRATCH))
     }
 
     /// A bare base register suits every instruction.
@@ -55,8 +51,9 @@ impl<'a> AsmSelector<'a> for Riscv<'a> {
         }
     }
 
-    fn store_temporary(&mut self, address: Address, value: Value) {
+    fn store_temporary(&mut self, address: Address, value: Value) -> Address {
         let (ty, value) = (self.ir.ty(value), self.stored(value));
         self.store(ty, address, value);
+        Address::based(self.make(MakeOp::AddressOf, address), 0)
     }
 }

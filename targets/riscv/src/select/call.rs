@@ -10,8 +10,8 @@ use passel_sdk::ir::{Inst, Param, Value, View};
 use passel_sdk::mir::{Address, Anchor, Operand, Reg, Source};
 use smallvec::SmallVec;
 
+use super::Riscv;
 use super::extension::{promised, required};
-use super::{Riscv, named};
 use crate::abi::place_arguments;
 
 impl<'a> CallSelector<'a> for Riscv<'a> {
@@ -48,7 +48,7 @@ impl Riscv<'_> {
 
     fn canary(&mut self) -> Reg {
         let anchor = Anchor::Name(self.out.intern_name("__stack_chk_guard"));
-        let address = self.make(MakeOp::GotEntry, named(anchor));
+        let address = self.make(MakeOp::GotEntry, anchor);
         self.load_word(Address::based(address, 0))
     }
 

@@ -1,7 +1,7 @@
 //! Conditions: comparisons, branches and selects. There are no flags, so a branch compares two registers.
 
 use passel_riscv_opcodes::*;
-use passel_sdk::codegen::arm::fit_comparison;
+use passel_sdk::codegen::compare::fit_comparison;
 use passel_sdk::codegen::select::Selector;
 use passel_sdk::ir::operands::{IntCompare, Select};
 use passel_sdk::ir::{IntCC, Opcode, Type, Value, ValueDef, View};

@@ -5,10 +5,10 @@ use passel_sdk::codegen::select::Selector;
 use passel_sdk::ir::{Flags, Inst, IntCC, Opcode, Type, Value, View};
 use passel_sdk::mir::{Anchor, Reg};
 
+use super::Riscv;
 use super::condition::Test;
 use super::extension::ZERO;
 use super::vector::shape_of;
-use super::{Riscv, named};
 use crate::features::ZBB;
 
 use VectorOp::*;
@@ -26,7 +26,7 @@ const DEPTH: u32 = 6;
 impl Riscv<'_> {
     fn vector_bytes(&mut self, op: MakeOp) -> Reg {
         let register = Anchor::Name(self.out.intern_name("vlenb"));
-        self.make(op, named(register))
+        self.make(op, register)
     }
 
     /// `vscale << count`.

@@ -11,9 +11,9 @@ use passel_sdk::ir::{
 use passel_sdk::mir::{Address, Anchor, Operand, Reg, SlotKind, Source};
 use passel_sdk::target::TlsModel;
 
+use super::Riscv;
 use super::condition::Test;
 use super::extension::{ANY, Fill, SIGN, ZERO};
-use super::{Riscv, named};
 
 use {ArithmeticOp::*, ImmediateOp::*};
 
@@ -62,7 +62,7 @@ impl Riscv<'_> {
         if let Some(address) = self.direct_address(constant, 0) {
             return self.make(MakeOp::AddressOf, address);
         }
-        let target = named(self.anchor(constant).expect("the constant is an address"));
+        let target = Source::from(self.anchor(constant).expect("the constant is an address"));
         let data = self.ir.const_symbol(constant).map(|symbol| &self.declarations[symbol]);
         let thread_local = data.filter(|data| data.has(Attributes::THREAD_LOCAL));
         match thread_local.map(|data| tls_model(data, self.target.options())) {

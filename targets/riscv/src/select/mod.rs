@@ -17,14 +17,12 @@ mod vector_memory;
 
 pub use asm::CONSTRAINTS;
 
-use std::ops::{Deref, DerefMut};
-
 use passel_riscv_opcodes::registers::{FLOATS, VECTORS};
 use passel_riscv_opcodes::*;
 use passel_sdk::codegen::inline_asm::{AsmSelector, select_asm};
 use passel_sdk::codegen::select::{Selection, Selector, select_function};
 use passel_sdk::ir::{self, Inst, Type, Value, View};
-use passel_sdk::mir::{Address, Anchor, Bank, Immediate, Reg, RegClass, Source};
+use passel_sdk::mir::{Address, Bank, Reg, RegClass, Source};
 use passel_sdk::plugin::{Context, Error};
 
 use crate::features::Machine;
@@ -59,10 +57,6 @@ fn class_of<const WORD: u8>(ty: Type) -> RegClass {
     }
 }
 
-fn named(anchor: Anchor) -> Source {
-    Source::Immediate(Immediate { anchor, ..0.into() })
-}
-
 struct Riscv<'a> {
     selection: Selection<'a>,
     machine: Machine,
@@ -71,19 +65,7 @@ struct Riscv<'a> {
     lanes_read: Vec<(Inst, Reg)>,
 }
 
-impl<'a> Deref for Riscv<'a> {
-    type Target = Selection<'a>;
-
-    fn deref(&self) -> &Selection<'a> {
-        &self.selection
-    }
-}
-
-impl<'a> DerefMut for Riscv<'a> {
-    fn deref_mut(&mut self) -> &mut Selection<'a> {
-        &mut self.selection
-    }
-}
+passel_sdk::deref_to_selection!(Riscv);
 
 impl<'a> Selector<'a> for Riscv<'a> {
     fn select_entry(&mut self) -> Result<(), Error> {
@@ -107,7 +89,7 @@ impl<'a> Selector<'a> for Riscv<'a> {
                 let target = self.whole(ArithmeticOp::Add, base, distance).into();
                 self.emit_with(
                     Transfer { op: TransferOp::Jr, width, target },
-                    &[named(table).into()],
+                    &[Source::from(table).into()],
                 );
             }
             View::IndirectJump(jump) => {
@@ -116,14 +98,7 @@ impl<'a> Selector<'a> for Riscv<'a> {
             }
             View::Trap(_) => self.bare(BareOp::Ebreak),
             _ if self.select_effect(inst) => {}
-            _ => {
-                let result = self.ir.results(inst).next();
-                let selected = result.and_then(|result| {
-                    Some((result, self.select_value(inst, self.ir.ty(result))?))
-                });
-                let (result, reg) = selected.ok_or_else(|| self.no_code(inst))?;
-                self.define(result, reg);
-            }
+            _ => return self.select_result(inst, Self::select_value),
         }
         Ok(())
     }

@@ -6,21 +6,37 @@ use passel_sdk::mir::{Field, Operand, OperandKind};
 /// A condition code, numbered as in its encoding, so that flipping the low bit negates it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Condition {
+    /// OF is set: a signed result wrapped.
     Overflow,
+    /// OF is clear.
     NoOverflow,
+    /// CF is set: unsigned `<`, or a carry.
     Below,
+    /// Unsigned `>=`.
     AboveOrEqual,
+    /// ZF is set.
     Equal,
+    /// ZF is clear.
     NotEqual,
+    /// Unsigned `<=`.
     BelowOrEqual,
+    /// Unsigned `>`.
     Above,
+    /// SF is set: the result is negative.
     Sign,
+    /// SF is clear.
     NoSign,
+    /// PF is set: a comparison of floats met a NaN.
     Parity,
+    /// PF is clear.
     NoParity,
+    /// Signed `<`.
     Less,
+    /// Signed `>=`.
     GreaterOrEqual,
+    /// Signed `<=`.
     LessOrEqual,
+    /// Signed `>`.
     Greater,
     /// Two tests, which only a branch can make: equal, and no parity.
     OrderedEqual,
@@ -37,6 +53,7 @@ impl Condition {
         Parity, NoParity, Less, GreaterOrEqual, LessOrEqual, Greater, OrderedEqual, UnorderedOrNotEqual,
     ];
 
+    /// The condition that holds exactly when this one does not.
     pub fn inverse(self) -> Self {
         Self::ALL[self as usize ^ 1]
     }

@@ -117,7 +117,7 @@ passel_sdk::machine_instructions! {
         right: Source = IN_OR_NUMBER,
     } {
         Shlx "shlx", Shrx "shrx", Sarx "sarx", Rorx "rorx",
-        ImulBy "imul" [SETS_FLAGS], Bzhi "bzhi" [SETS_FLAGS], Pext "pext", Pdep "pdep",
+        ImulBy "imul" [SETS_FLAGS], Bzhi "bzhi" [SETS_FLAGS],
         /// `left & ~right`.
         Andn "andn" [SETS_FLAGS] = "%m%z %1,%2,%0",
     }
@@ -183,7 +183,7 @@ passel_sdk::machine_instructions! {
         Faddp "faddp", Fmulp "fmulp",
         /// `st(1) - st(0)` and `st(1) / st(0)`, which this syntax calls reversed.
         Fsubp "fsubrp", Fdivp "fdivrp",
-        Fchs "fchs", Fabs "fabs", Fsqrt "fsqrt", Fxch "fxch", Fdrop "fstp %%st(0)",
+        Fchs "fchs", Fabs "fabs", Fsqrt "fsqrt",
         /// Compares `st(0)` with `st(1)`, and pops both.
         Fcompare "fucomip\n\tfstp %%st(0)" [SETS_FLAGS],
     }
@@ -231,7 +231,7 @@ passel_sdk::machine_instructions! {
         Pmaddwd "pmaddwd" [COMMUTATIVE], Psadbw "psadbw" [COMMUTATIVE],
         Pand "pand%e" [COMMUTATIVE], Por "por%e" [COMMUTATIVE], Pxor "pxor%e" [COMMUTATIVE],
         Pandn "pandn%e", Andps "andps" [COMMUTATIVE], Orps "orps" [COMMUTATIVE],
-        Xorps "xorps" [COMMUTATIVE], Andnps "andnps",
+        Xorps "xorps" [COMMUTATIVE],
         Pminsb "pminsb" [COMMUTATIVE], Pminsw "pminsw" [COMMUTATIVE], Pminsd "pminsd" [COMMUTATIVE],
         Pminsq "pminsq" [COMMUTATIVE], Pmaxsb "pmaxsb" [COMMUTATIVE], Pmaxsw "pmaxsw" [COMMUTATIVE],
         Pmaxsd "pmaxsd" [COMMUTATIVE], Pmaxsq "pmaxsq" [COMMUTATIVE],
@@ -253,7 +253,7 @@ passel_sdk::machine_instructions! {
         Punpcklqdq "punpcklqdq", Punpckhbw "punpckhbw", Punpckhwd "punpckhwd",
         Punpckhdq "punpckhdq", Punpckhqdq "punpckhqdq",
         Pshufb "pshufb", Palignr "palignr", Shufps "shufps", Pblendw "pblendw", Pblendd "pblendd",
-        Insertps "insertps", Movss "movss", Movsd "movsd", Perm2i128 "perm2i128",
+        Insertps "insertps", Movsd "movsd", Perm2i128 "perm2i128",
         Permb "permb", Permw "permw", Permd "permd", PermqVariable "permq", Pblendmb "pblendmb",
         Pblendmw "pblendmw", Pblendmd "pblendmd", Pblendmq "pblendmq",
         Pmaskmovd "pmaskmovd", Pmaskmovq "pmaskmovq", Cvtss2sd "cvtss2sd", Cvtsd2ss "cvtsd2ss",
@@ -270,7 +270,6 @@ passel_sdk::machine_instructions! {
         Psraw "psraw" = "%v%m %x2,%L1%0%K",
         Psrad "psrad" = "%v%m %x2,%L1%0%K",
         Psraq "psraq" = "%v%m %x2,%L1%0%K",
-        Pslldq "pslldq" = "%v%m %x2,%L1%0%K",
         Psrldq "psrldq" = "%v%m %x2,%L1%0%K",
         Pinsrb "pinsrb" = "%v%m %3,%k2,%L1%0",
         Pinsrw "pinsrw" = "%v%m %3,%k2,%L1%0",
@@ -303,13 +302,10 @@ passel_sdk::machine_instructions! {
         Pcompressq "pcompressq", Pexpandb "pexpandb", Pexpandw "pexpandw", Pexpandd "pexpandd",
         Pexpandq "pexpandq",
         Pmovm2b "pmovm2b", Pmovm2w "pmovm2w", Pmovm2d "pmovm2d", Pmovm2q "pmovm2q",
-        Pmovb2m "pmovb2m", Pmovw2m "pmovw2m", Pmovd2m "pmovd2m", Pmovq2m "pmovq2m",
         Pbroadcastb "pbroadcastb" = "v%m %x1,%0%K",
         Pbroadcastw "pbroadcastw" = "v%m %x1,%0%K",
         Pbroadcastd "pbroadcastd" = "v%m %x1,%0%K",
         Pbroadcastq "pbroadcastq" = "v%m %x1,%0%K",
-        Broadcasti128 "broadcasti128" = "v%m %x1,%0%K",
-        Broadcasti32x4 "broadcasti32x4" = "v%m %x1,%0%K",
         SpreadByte "pbroadcastb" = "v%m %k1,%0",
         SpreadWord "pbroadcastw" = "v%m %k1,%0",
         SpreadDword "pbroadcastd" = "v%m %k1,%0",
@@ -378,7 +374,6 @@ passel_sdk::machine_instructions! {
         Fnmadd231S "fnmadd231%ps", Fnmadd231D "fnmadd231%pd", Fnmadd213S "fnmadd213%ps",
         Fnmadd213D "fnmadd213%pd",
         Permt2b "permt2b", Permt2w "permt2w", Permt2d "permt2d", Permt2q "permt2q",
-        Pternlogd "pternlogd",
     }
 
     /// Chooses lanes by their top bits in `mask`. Without AVX, `mask` is fixed to `xmm0`.

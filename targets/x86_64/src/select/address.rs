@@ -161,8 +161,7 @@ impl X86<'_> {
 
     fn thread_local_address(&mut self, anchor: Anchor, model: TlsModel) -> Reg {
         if model < TlsModel::INITIAL_EXEC {
-            let (result, target) =
-                (self.general(), Source::Immediate(Immediate { anchor, ..0.into() }));
+            let (result, target) = (self.general(), Source::from(anchor));
             let extra = [Operand::output(result).fixed_to(RAX), Operand::clobbers(CALLER_SAVED)];
             self.put_with(
                 Transfer { op: TransferOp::CallForThreadLocal, width: 8, target },
@@ -195,7 +194,7 @@ impl X86<'_> {
         };
         let anchor = self.anchor(callee)?;
         Some(match (is_local, options.no_plt) {
-            (true, _) => Source::Immediate(Immediate { anchor, ..0.into() }),
+            (true, _) => Source::from(anchor),
             (false, false) => Source::Immediate(Immediate { anchor, value: 0, modifier: PLT }),
             (false, true) => Address { modifier: GOT, ..Address::anchored(anchor) }.into(),
         })

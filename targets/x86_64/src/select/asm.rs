@@ -91,7 +91,8 @@ impl<'a> AsmSelector<'a> for X86<'a> {
         }
     }
 
-    fn store_temporary(&mut self, address: Address, value: Value) {
+    fn store_temporary(&mut self, address: Address, value: Value) -> Address {
         self.store(address, value);
+        address
     }
 }

@@ -49,7 +49,7 @@ impl X86<'_> {
     /// Computes `value` into the flags, if its instruction is one that can be.
     pub(super) fn evaluate(&mut self, value: Value) -> Option<Condition> {
         let func = self.ir;
-        let ValueDef::Result(inst, position) = func.def(value) else { return None };
+        let inst = func.def_inst(value)?;
         Some(match func.view(inst) {
             View::Icmp(compare) => self.compare_integers(compare),
             View::Fcmp(compare) => {
@@ -65,14 +65,7 @@ impl X86<'_> {
                 self.compare(CompareOp::Test, 1, source, 1);
                 Condition::NotEqual
             }
-            _ if position == 1
-                && func.opcode(inst).is_overflow_check()
-                && self.is_in_block(value) =>
-            {
-                let is_absorbed = self.is_needed(func.result(inst)) && self.can_absorb(inst);
-                self.select_checked(inst, is_absorbed)
-            }
-            _ => return None,
+            _ => self.select_checked(inst, self.repeatable_check(value)?),
         })
     }
 

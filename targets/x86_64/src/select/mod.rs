@@ -23,8 +23,6 @@ mod x87;
 pub use asm::CONSTRAINTS;
 pub use builtin::builtins;
 
-use std::ops::{Deref, DerefMut};
-
 use passel_sdk::codegen::inline_asm::select_asm;
 use passel_sdk::codegen::select::{Selection, Selector, select_function};
 use passel_sdk::ir::{self, Access, Inst, Type, Value, View};
@@ -91,19 +89,7 @@ struct X86<'a> {
     complemented: Set<Value>,
 }
 
-impl<'a> Deref for X86<'a> {
-    type Target = Selection<'a>;
-
-    fn deref(&self) -> &Selection<'a> {
-        &self.selection
-    }
-}
-
-impl<'a> DerefMut for X86<'a> {
-    fn deref_mut(&mut self) -> &mut Selection<'a> {
-        &mut self.selection
-    }
-}
+passel_sdk::deref_to_selection!(X86);
 
 impl<'a> Selector<'a> for X86<'a> {
     fn select_entry(&mut self) -> Result<(), Error> {
@@ -138,14 +124,7 @@ impl<'a> Selector<'a> for X86<'a> {
                 self.define_flag(inst, condition);
             }
             _ if self.select_effect(inst) => {}
-            _ => {
-                let result = func
-                    .results(inst)
-                    .next()
-                    .and_then(|result| Some((result, self.select_value(inst, func.ty(result))?)));
-                let (result, reg) = result.ok_or_else(|| self.no_code(inst))?;
-                self.define(result, reg);
-            }
+            _ => return self.select_result(inst, Self::select_value),
         }
         Ok(())
     }
@@ -211,7 +190,7 @@ impl X86<'_> {
         let base = self.lea(8, Address::anchored(table));
         let entry = self.compute(ComputeOp::Movsl, 8, Address::indexed(base, index, 4));
         let target = self.alu(AluOp::Add, 8, entry, base).into();
-        let table = Source::Immediate(passel_sdk::mir::Immediate { anchor: table, ..0.into() });
+        let table = Source::from(table);
         self.put_with(Transfer { op: TransferOp::JumpIndirect, width: 8, target }, &[table.into()]);
     }
 

@@ -1,12 +1,12 @@
 //! What the front end and the generic passes are told about the machine.
 
-use passel_sdk::abi_stable::prefix_type::PrefixTypeTrait;
-use passel_sdk::abi_stable::std_types::{ROption, RVec};
-use passel_sdk::codegen::linux::leak;
-use passel_sdk::ir::{Opcode, Template, Type};
+use passel_sdk::abi_stable::std_types::RVec;
+use passel_sdk::codegen::describe::{Capabilities, Facts};
+use passel_sdk::codegen::support::Support;
+use passel_sdk::ir::{Opcode, Type};
 use passel_sdk::target::{
     AddressMode, CAbi, Cost, Identity, IntegerRank, Layout, Macro, ScalarFacts, Target,
-    TargetDescription, TargetOptions, Tools, VaList, VaListKind, VectorFacts,
+    TargetOptions, Tools, VaList, VaListKind, VectorFacts,
 };
 
 use crate::opcodes::INSTRUCTION_SET;
@@ -15,23 +15,23 @@ pub fn configure(options: &TargetOptions) -> Result<Target, String> {
     if !(options.march.is_empty() && options.mcpu.is_empty() && options.flags.is_empty()) {
         return Err("{{name}} has no -m options".to_owned());
     }
-    let description = TargetDescription {
-        identity: leak(Identity {
+    let facts = Facts {
+        identity: Identity {
             triple: "{{name}}-none-elf".into(),
             arch: "{{name}}".into(),
             cpu: "generic".into(),
             features: RVec::new(),
-        }),
-        options: leak(options.clone()),
-        c: leak(c_abi()),
+        },
+        options: options.clone(),
+        c: c_abi(),
         // With no assembler, only `-S` works.
-        tools: leak(Tools {
+        tools: Tools {
             assembler: RVec::new(),
             linker: RVec::new(),
             emulator: RVec::new(),
             packages: RVec::new(),
-        }),
-        scalars: leak(ScalarFacts {
+        },
+        scalars: ScalarFacts {
             register_bits: 64,
             register_count: 13,
             branch_mispredict: Cost(40),
@@ -39,8 +39,8 @@ pub fn configure(options: &TargetOptions) -> Result<Target, String> {
             widest_copy_bytes: 8,
             max_inline_copies: 8,
             aligns_register_pairs: false,
-        }),
-        vectors: leak(VectorFacts {
+        },
+        vectors: VectorFacts {
             min_bits: 0,
             max_bits: 0,
             preferred_bits: 0,
@@ -50,14 +50,11 @@ pub fn configure(options: &TargetOptions) -> Result<Target, String> {
             has_extending_loads: false,
             page_size: 4096,
             function_letters: [0; 3],
-        }),
+        },
         instruction_set: &INSTRUCTION_SET,
         private: [0; 4],
-        cost_hook: cost,
-        selects_hook: selects,
-        address_hook: is_legal_address,
     };
-    Ok(description.leak_into_prefix())
+    Ok(facts.into_target::<Machine>())
 }
 
 fn c_abi() -> CAbi {
@@ -89,20 +86,19 @@ fn c_abi() -> CAbi {
     }
 }
 
-extern "C" fn cost(target: Target, opcode: Opcode, ty: Type, second: Type) -> ROption<Cost> {
-    selects(target, opcode.into(), ty, second).then_some(Cost(4)).into()
-}
+struct Machine;
 
-/// `legalize` rewrites every other operation in terms of these.
-extern "C" fn selects(_: Target, template: Template, ty: Type, _: Type) -> bool {
-    use Opcode as O;
-    let opcode = template.opcode;
-    let is_known = crate::select::arithmetic(opcode).is_some()
-        || matches!(opcode, O::ICMP | O::SELECT | O::LOAD | O::STORE | O::ZEXT | O::SEXT)
-        || matches!(opcode, O::TRUNC | O::PTRTOINT | O::INTTOPTR);
-    ty == Type::VOID || is_known && !ty.is_vector() && !ty.is_float()
-}
+impl Capabilities for Machine {
+    /// `legalize` rewrites every other operation in terms of these.
+    fn support(_: Target, opcode: Opcode, ty: Type, _: Type) -> Support {
+        use Opcode as O;
+        let is_known = crate::select::arithmetic(opcode).is_some()
+            || matches!(opcode, O::ICMP | O::SELECT | O::LOAD | O::STORE | O::ZEXT | O::SEXT)
+            || matches!(opcode, O::TRUNC | O::PTRTOINT | O::INTTOPTR);
+        Support::Selected(4).when(ty == Type::VOID || is_known && !ty.is_vector() && !ty.is_float())
+    }
 
-extern "C" fn is_legal_address(_: Target, mode: AddressMode, _: Type) -> bool {
-    mode.scale == 0 && !mode.has_symbol
+    fn is_legal_address(mode: AddressMode, _: Type) -> bool {
+        mode.scale == 0 && !mode.has_symbol
+    }
 }

@@ -1,7 +1,5 @@
 //! Instruction selection. The SDK walks the function, and asks for the code of each instruction.
 
-use std::ops::{Deref, DerefMut};
-
 use passel_sdk::analysis::decompose;
 use passel_sdk::codegen::select::{Selection, Selector, select_function};
 use passel_sdk::ir::{Function, Inst, IntCC, Opcode, Type, Value, View};
@@ -13,7 +11,7 @@ use crate::opcodes::*;
 
 pub fn run(cx: &mut Context, func: &mut Function) -> Result<(), Error> {
     let selection = Selection::new(cx, func, |_| RegClass::new(Bank::INTEGER, 8));
-    let selected = select_function(cx, Machine(selection), |machine| machine.0)?;
+    let selected = select_function(cx, Machine { selection }, |machine| machine.selection)?;
     func.set_machine(selected);
     Ok(())
 }
@@ -34,7 +32,11 @@ pub fn arithmetic(opcode: Opcode) -> Option<AluOp> {
 }
 
 /// A condition is held as 0 or 1. The bytes above any other value are arbitrary.
-struct Machine<'a>(Selection<'a>);
+struct Machine<'a> {
+    selection: Selection<'a>,
+}
+
+passel_sdk::deref_to_selection!(Machine);
 
 impl<'a> Selector<'a> for Machine<'a> {
     fn select_entry(&mut self) -> Result<(), Error> {
@@ -70,14 +72,7 @@ impl<'a> Selector<'a> for Machine<'a> {
                 let results: Vec<_> = exit.values.iter().enumerate().map(place).collect();
                 self.emit_with(Return { op: ReturnOp::Ret, width: 0 }, &results);
             }
-            _ => {
-                let opcode = self.ir.opcode(inst);
-                let reg = self
-                    .compute(inst)
-                    .ok_or_else(|| self.error(format!("{{name}} has no code for `{opcode}`")))?;
-                let result = self.ir.result(inst);
-                self.define(result, reg);
-            }
+            _ => return self.select_result(inst, Self::compute),
         }
         Ok(())
     }
@@ -106,9 +101,8 @@ impl<'a> Selector<'a> for Machine<'a> {
 
 impl Machine<'_> {
     /// Emits an instruction that has one result, if the machine can do it.
-    fn compute(&mut self, inst: Inst) -> Option<Reg> {
+    fn compute(&mut self, inst: Inst, ty: Type) -> Option<Reg> {
         let func = self.ir;
-        let ty = func.ty(func.results(inst).next()?);
         let result = self.temporary(ty);
         match (func.view(inst), func.operands(inst)) {
             (View::Load(load), _) => {
@@ -182,18 +176,4 @@ fn comparison(cc: IntCC) -> Option<AluOp> {
         IntCC::Ule => AluOp::Leu,
         _ => return None,
     })
-}
-
-impl<'a> Deref for Machine<'a> {
-    type Target = Selection<'a>;
-
-    fn deref(&self) -> &Selection<'a> {
-        &self.0
-    }
-}
-
-impl<'a> DerefMut for Machine<'a> {
-    fn deref_mut(&mut self) -> &mut Selection<'a> {
-        &mut self.0
-    }
 }
