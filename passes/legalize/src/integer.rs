@@ -3,7 +3,7 @@
 
 use passel_sdk::ir::operands::{AtomicRmw, Binary};
 use passel_sdk::ir::{
-    AtomicOp, Builder, Flags, Function, Inst, IntCC, Opcode, Ordering, Type, Value, View,
+    Access, AtomicOp, Builder, Flags, Function, Inst, IntCC, Opcode, Ordering, Type, Value, View,
 };
 
 use crate::legalizer::{Legalizer, Outcome, call, open_gap};
@@ -293,6 +293,14 @@ pub fn by_identity(legalizer: &Legalizer, b: &mut Builder, inst: Inst) -> Option
             b.xor(sum, term)
         }),
         View::Popcount(count) => count_bits(legalizer, b, count.operand),
+        View::Ctz(count)
+            if matches!(ty, Type::I32 | Type::I64)
+                && !legalizer.is_wide(ty)
+                && legalizer.selects(O::MUL, ty)
+                && !legalizer.selects(O::POPCOUNT, ty) =>
+        {
+            look_up_lowest_bit(b, count.operand, b.flags(inst).contains(Flags::NONZERO))
+        }
         View::Ctz(count) => {
             let (less, zeros) = (b.binary_imm(O::ADD, count.operand, -1), b.not(count.operand));
             let trailing = b.and(less, zeros);
@@ -387,6 +395,34 @@ fn count_bits(legalizer: &Legalizer, b: &mut Builder, value: Value) -> Value {
         };
     }
     sums
+}
+
+/// Counts trailing zeros. Each shift of a de Bruijn sequence starts with different bits, so its
+/// product with the lowest set bit indexes a table.
+fn look_up_lowest_bit(b: &mut Builder, value: Value, is_nonzero: bool) -> Value {
+    let (ty, index_type) = (b.ty(value), b.offset_type());
+    let (bits, log2) = (ty.bits(), ty.bits().ilog2());
+    let sequence: u128 = if bits == 32 { 0x0465_3adf } else { 0x0218_a392_cd3d_5dbf };
+    let mut table = vec![0; bits as usize];
+    for zeros in 0..bits {
+        table[(sequence << zeros >> (bits - log2)) as usize % bits as usize] = zeros as u8;
+    }
+    let (negated, sequence) = (b.neg(value), b.constant(ty, sequence));
+    let lowest = b.and(value, negated);
+    let shifted = b.mul(lowest, sequence);
+    let top = b.binary_imm(Opcode::LSHR, shifted, (bits - log2).into());
+    let (table, index) = (b.data_address(&table, 1), b.resize(index_type, top, false));
+    let entry = b.ptradd(table, index);
+    let found = b.load(Type::I8, entry, Access::aligned(1));
+    let count = b.zext(ty, found);
+    if is_nonzero {
+        return count;
+    }
+    // Zero finds the entry of one, which is 0.
+    let is_zero = b.icmp_imm(IntCC::Eq, value, 0);
+    let is_zero = b.zext(ty, is_zero);
+    let width = b.binary_imm(Opcode::SHL, is_zero, log2.into());
+    b.or(count, width)
 }
 
 /// Long multiplication in digits of half the width.

@@ -66,10 +66,14 @@ pub fn run(cx: &mut Context, func: &mut Function) -> Result<(), Error> {
     };
     lanes::take_apart(&mut legalizer, func).map_err(|inst| no_code(func, inst))?;
     soft_float::soften(&mut legalizer, func);
+    let mut splitter = misaligned::Splitter::new(target, declarations);
     if !target.scalars().fast_unaligned_access {
         // These go first, while a byte swap beside them is still whole.
         for inst in func.all_insts().collect::<Vec<_>>() {
-            _ = !func.is_removed(inst) && misaligned::expand(target, declarations, func, inst);
+            if !func.is_removed(inst) {
+                splitter.align_bytes(func, inst);
+                splitter.expand(func, inst);
+            }
         }
     }
     let order = func.reverse_postorder();
@@ -87,7 +91,7 @@ pub fn run(cx: &mut Context, func: &mut Function) -> Result<(), Error> {
         }
         let (first_inst, first_block) = (func.inst_table(()).len(), func.block_table(()).len());
         let new_insts = |func: &Function| (first_inst..func.inst_table(()).len()).map(Inst::new);
-        if misaligned::expand(target, declarations, func, inst) {
+        if splitter.expand(func, inst) {
             pending.extend(new_insts(func).rev().chain([inst]));
             continue;
         }

@@ -1,13 +1,14 @@
 //! Scalar integer arithmetic and shifts.
 
 use passel_riscv_opcodes::*;
+use passel_sdk::analysis::KnownBits;
 use passel_sdk::codegen::select::Selector;
 use passel_sdk::ir::operands::Binary as Pair;
 use passel_sdk::ir::{Inst, Opcode, Type, Value, View};
 use passel_sdk::mir::{Reg, Source};
 
 use super::Riscv;
-use super::extension::{SIGN, ZERO};
+use super::extension::{ANY, SIGN, ZERO};
 use crate::features::ZBA;
 
 use {ArithmeticOp::*, ImmediateOp::*};
@@ -266,7 +267,12 @@ impl Riscv<'_> {
             return self.shift_twice(source, spare, spare + count, fill);
         }
         // Only the whole-register shifts have compressed forms.
-        let is_whole = opcode != Opcode::SHL && count > 0 && self.fill(shift.lhs) & fill != 0;
+        let is_whole = if opcode == Opcode::SHL {
+            let stays_positive = || KnownBits::of(self.ir, shift.lhs).possible() << count < 1 << 31;
+            self.fill(shift.lhs) != ANY && stays_positive()
+        } else {
+            count > 0 && self.fill(shift.lhs) & fill != 0
+        };
         self.immediate(
             by_number,
             if is_whole { self.machine.word } else { width },
