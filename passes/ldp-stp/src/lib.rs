@@ -12,6 +12,9 @@
 //! changes a register that either needs. It runs before register allocation, when no register is in
 //! the way, and again after frame layout, for the spills and saves and for write-back. All that it
 //! knows of the target is the [`Pairing`] in its instruction set.
+//!
+//! No access moves to another block, where it might fault. `sink` leaves neighbouring loads
+//! together instead, even if only one side of a branch needs one of them.
 
 mod write_back;
 

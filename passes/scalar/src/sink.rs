@@ -6,11 +6,13 @@
 //!     b: call f(x)                     call f(x)
 //!
 //! Legal for an instruction with no effects, and for a load that passes no write. Worthwhile when
-//! the new place runs less often and the operands need not live much longer.
+//! the new place runs less often and the operands need not live much longer. A load stays
+//! beside a neighbour with which `ldp-stp` can pair it, since nothing may safely move it back.
 
-use passel_sdk::analysis::{Dominators, Frequencies, Loops};
-use passel_sdk::ir::{Block, Edge, Effects, Function, Inst, Opcode, Value};
+use passel_sdk::analysis::{Dominators, Frequencies, Loops, decompose};
+use passel_sdk::ir::{Block, Edge, Effects, Function, Inst, Opcode, Value, View};
 use passel_sdk::plugin::{Context, Pass, Property};
+use passel_sdk::target::Target;
 
 pub const PASS: Pass =
     Pass::function("sink", "Moves computations to the branches that need them", run)
@@ -36,6 +38,10 @@ fn run(cx: &mut Context, func: &mut Function) {
                 && let Some(place) = better_place(func, &dominators, &loops, &frequencies, inst)
                 && (!is_load
                     || func.only_incoming(place).is_some_and(|edge| func.source(edge) == block))
+                && !(is_load
+                    && pairs_with(cx.target(), func, inst).is_some_and(|other| {
+                        better_place(func, &dominators, &loops, &frequencies, other).is_none()
+                    }))
             {
                 func.move_before(
                     inst,
@@ -44,6 +50,30 @@ fn run(cx: &mut Context, func: &mut Function) {
             }
         }
     }
+}
+
+/// A load near `load` that reads just before or after it, if one instruction can do both.
+fn pairs_with(target: Target, func: &Function, load: Inst) -> Option<Inst> {
+    const WINDOW: usize = 8;
+    let pairing = target.instruction_set().pairing.as_ref().into_option()?;
+    let read = |inst| {
+        let View::Load(load) = func.view(inst) else { return None };
+        Some((func.ty(func.result(inst)), decompose(func, load.address)))
+    };
+    let (ty, (base, offset)) = read(load)?;
+    let [least, greatest] = pairing.widths.map(u32::from);
+    if pairing.is_strict || !(least..=greatest).contains(&ty.bytes()) {
+        return None;
+    }
+    let near = |step: fn(&Function, Inst) -> Option<Inst>| {
+        std::iter::successors(step(func, load), move |&inst| step(func, inst)).take(WINDOW)
+    };
+    near(Function::previous_inst).chain(near(Function::next_inst)).find(|&other| {
+        read(other).is_some_and(|(other_type, (other_base, other_offset))| {
+            (other_type, other_base) == (ty, base)
+                && other_offset.abs_diff(offset) == u64::from(ty.bytes())
+        })
+    })
 }
 
 /// Gives a block to each exit of a loop that passes a value which the loop computes only for it.
