@@ -347,9 +347,11 @@ impl<'a> Step<'a> {
         let name = costs.target.vectors().vector_function(name, piece, arguments.len());
         let name = name.expect("the graph has a cost");
         let arguments: Vec<Value> = arguments.iter().map(|&node| self.value(b, node)).collect();
+        // The functions are harmless for any argument, so no lane needs to be left out.
+        let mask = piece.is_scalable().then(|| b.constant(piece.with_lane(Type::I1), 1));
         let results = (0..self.lanes.div_ceil(piece.lanes())).map(|number| {
-            let parts: Vec<Value> =
-                arguments.iter().map(|&whole| part_of(b, piece, whole, number)).collect();
+            let parts = arguments.iter().map(|&whole| part_of(b, piece, whole, number));
+            let parts: Vec<Value> = parts.chain(mask).collect();
             let call = b.call_runtime(&name, &parts, &[piece]);
             b.set_flags(call, Flags::CONST);
             b.result(call)

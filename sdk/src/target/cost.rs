@@ -98,18 +98,24 @@ pub struct VectorFacts {
     pub has_extending_loads: bool,
     /// Memory is readable in aligned blocks of at least this many bytes.
     pub page_size: u32,
-    /// The letters of the vector function ABI for 128, 256 and 512 bits; 0 where there is none.
+    /// The letters of the vector function ABI for 128, 256 and 512 bits; 0 where there is none. If
+    /// `scalable`, the last is that of scalable vectors instead.
     pub function_letters: [u8; 3],
 }
 
 impl VectorFacts {
-    /// The name of the form of `name` whose result and `arity` arguments all have the fixed type `ty`.
+    /// The name of the form of `name` whose result and `arity` arguments all have the type `ty`. The
+    /// form for a scalable type also takes a mask, after those.
     pub fn vector_function(&self, name: &str, ty: Type, arity: usize) -> Option<String> {
-        let size =
-            [128, 256, 512].iter().position(|&bits| bits == ty.bits() && !ty.is_scalable())?;
-        let letter =
-            Some(char::from(self.function_letters[size])).filter(|&letter| letter != '\0')?;
-        Some(format!("_ZGV{letter}N{}{}_{name}", ty.lanes(), "v".repeat(arity)))
+        let (position, lanes) = match (ty.is_scalable(), ty.bits()) {
+            (true, 128) if self.scalable => (2, "Mx".to_owned()),
+            (false, bits @ (128 | 256 | 512)) if bits <= self.max_bits => {
+                (bits as usize / 256, format!("N{}", ty.lanes()))
+            }
+            _ => return None,
+        };
+        let letter = Some(self.function_letters[position]).filter(|&letter| letter != 0)?;
+        Some(format!("_ZGV{}{lanes}{}_{name}", char::from(letter), "v".repeat(arity)))
     }
 
     /// Whether the masks of fixed vectors are in predicate registers. Those of scalable ones always are.

@@ -49,7 +49,7 @@ pub fn configure(options: &TargetOptions) -> Result<Target, String> {
             predicate_register_count: if machine.has(SVE) { 8 } else { 0 },
             has_extending_loads: false,
             page_size: 4096,
-            function_letters: *b"n\0\0",
+            function_letters: *b"n\0s",
         },
         instruction_set: &INSTRUCTION_SET,
         private: machine.to_private(),

@@ -15,7 +15,7 @@ use passel_sdk::mir::{
 use passel_sdk::plugin::Error;
 
 /// What a function with scalable arguments or results keeps whole: `z8` to `z23` and `p4` to `p15`.
-const KEPT_WHOLE: RegSet =
+pub const KEPT_WHOLE: RegSet =
     RegSet::from_mask(Bank::VECTOR, 0xff_ff00).union(RegSet::from_mask(Bank::PREDICATE, 0xfff0));
 /// The longest vector, in bytes. ZA holds as many of them.
 const LONGEST: u64 = 256;

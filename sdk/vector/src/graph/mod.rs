@@ -189,8 +189,7 @@ impl Graph {
     /// Whether no lane ever moves to another, and no distance between streams limits the lanes.
     fn suits_any_length(&self) -> bool {
         let stays = |data: &NodeData| {
-            data.width == 1
-                && !matches!(data.kind, Kind::Reverse(_) | Kind::Previous { .. } | Kind::Call(..))
+            data.width == 1 && !matches!(data.kind, Kind::Reverse(_) | Kind::Previous { .. })
         };
         let is_far = self.checks.most_lanes.is_none_or(|lanes| lanes >= crate::Plan::MOST_LANES);
         // No instruction set multiplies the lanes of a vector together, and a recurrence goes on

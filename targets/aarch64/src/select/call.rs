@@ -8,14 +8,14 @@ use passel_sdk::codegen::call::CallSelector;
 use passel_sdk::codegen::select::Selector;
 use passel_sdk::ir::operands::Call;
 use passel_sdk::ir::{Inst, Interface, Param, Signature, Type, Value, View};
-use passel_sdk::mir::{Address, Anchor, Operand, Reg, RegSet, Source};
+use passel_sdk::mir::{Address, Anchor, Operand, Reg, Source};
 use passel_sdk::plugin::Error;
 use smallvec::SmallVec;
 
 use super::Arm;
 use crate::abi::place_arguments;
 use crate::features::{SME, SVE};
-use crate::modes::{Switch, call_operand, has_scalable, is_variant};
+use crate::modes::{KEPT_WHOLE, Switch, call_operand, has_scalable, is_variant};
 
 impl<'a> CallSelector<'a> for Arm<'a> {
     fn place_arguments(&self, params: &[Param]) -> (SmallVec<[Place; 8]>, Assigner) {
@@ -111,9 +111,11 @@ impl Arm<'_> {
         self.check_interface(callee, switch)?;
         let (target, mut operands) = self.call_operands(inst, call);
         let loses_halves = self.holds_whole_vectors || switch.is_some();
-        operands.push(Operand::clobbers(
-            CALLER_SAVED | if loses_halves { HALF_SAVED } else { RegSet::EMPTY },
-        ));
+        operands.push(Operand::clobbers(match () {
+            () if has_scalable(callee) => CALLER_SAVED - KEPT_WHOLE,
+            () if loses_halves => CALLER_SAVED | HALF_SAVED,
+            () => CALLER_SAVED,
+        }));
         operands.extend(is_variant(callee).then(|| call_operand(callee.interface)));
         self.emit_with(
             Transfer {
