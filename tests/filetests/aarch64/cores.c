@@ -1,4 +1,4 @@
-// A core's name selects its features.
+// Row a64-cores. A core's name selects its features.
 // run: for core in cortex-a520 cortex-a720 cortex-x4 cobalt-100 ampere1b; do echo $core $(passel cc --target=aarch64-linux-gnu -O3 -mcpu=$core -S %s -o - | grep -oE 'ldadd|whilelo' | sort -u).; done
 // check: cortex-a520 ldadd whilelo.
 // nextln: cortex-a720 ldadd whilelo.

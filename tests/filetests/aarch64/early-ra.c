@@ -3,6 +3,7 @@
 // run: echo WITHOUT; passel cc --target=aarch64-linux-gnu -O2 --disable=early-ra -S %s -o -
 #include <arm_neon.h>
 
+// Row a64-early-ra-3.
 // check: one_list:
 // check: ld3
 // nextln: add v$(=\d+)
@@ -11,6 +12,17 @@ void one_list(uint16_t *d, uint16_t *s) {
     uint16x8x3_t t = vld3q_u16(s);
     t.val[1] = vaddq_u16(t.val[0], t.val[2]);
     vst3q_u16(d, t);
+}
+
+// Row a64-early-ra.
+// check: pair:
+// check: ld2
+// nextln: add v$(=\d+)
+// nextln: st2
+void pair(uint8_t *d, uint8_t *s) {
+    uint8x16x2_t t = vld2q_u8(s);
+    t.val[0] = vaddq_u8(t.val[0], t.val[1]);
+    vst2q_u8(d, t);
 }
 
 // check: two_lists:

@@ -2,6 +2,7 @@
 // run: passel cc --target=aarch64-linux-gnu -O3 -march=armv9-a --set=vector-plan.unroll=1 -S %s -o -
 int table[640];
 
+// Row a64-eb-sve.
 // check: known_size:
 // check: whilelo
 // check: brkb
@@ -11,6 +12,7 @@ int table[640];
 // not: ldff1w
 int known_size(int key) { for (int i = 0; i < 640; i++) if (table[i] == key) return i; return -1; }
 
+// Row a64-eb-sve-ff.
 // check: unknown_size:
 // check: setffr
 // nextln: ldff1w

@@ -1,5 +1,5 @@
-// Mixing up two kinds of handle or operand does not compile. Without `--cfg wrong`, the same code
-// has the right ones, and does.
+// Row typed-ir. Mixing up two kinds of handle or operand does not compile. Without `--cfg wrong`,
+// the same code has the right ones, and does.
 // run: echo 'rustc --edition 2024 --crate-type lib --emit metadata --error-format short -L "$BIN/deps" --extern passel_sdk="$BIN/libpassel_sdk.rlib" --extern opcodes="$BIN/libpassel_x86_64_opcodes.rlib" %s "$@"' > check
 // run: sh check
 // fail: sh check --cfg wrong

@@ -5,65 +5,85 @@
 #define FOR(n) for (int i = 0; i < n; i++)
 int A[640], B[640], C[640];
 
+// Rows eb-find and x86-eb-test.
 // check: find, 1 early exit
 int find(int k) { FOR(640) if (A[i] == k) return i; return -1; }
 
+// Row eb-goto.
 // nextln: leave_by_goto, 1 early exit
 int leave_by_goto(int k) { int i; for (i = 0; i < 640; i++) if (A[i] < k) goto out; i = -7; out: return i * 3; }
 
+// Row eb-noreturn.
 // nextln: fatal, 1 early exit
 void fatal(int k) { FOR(640) { if (A[i] == k) abort(); B[i] = A[i] + 9; } }
 
+// Row eb-outer.
 // nextln: outer, 1 early exit
 int outer(int n) { for (int j = 0; j < n; j++) FOR(640) if (A[i] == j) return i + j; return -1; }
 
 // The second exit folds into the count.
 // regex: END=(?m:$)
+// Row eb-bound.
 // nextln: bound$END
 void bound(int n) { FOR(n) { if (i > 470) break; B[i] = A[i] + 9; } }
 
+// Row eb-sink.
 // nextln: sink, 1 early exit
 void sink(int n) { FOR(n) { B[i] = A[i] + 9; if (A[i] < -3) break; } }
 
+// Row eb-reduce.
 // nextln: reduce, 1 early exit
 int reduce(int k) { int t = 0; FOR(640) { t += B[i]; if (A[i] == k) break; } return t; }
 
+// Row eb-two-exits.
 // nextln: two_exits, 2 early exits
 int two_exits(int k) { FOR(640) { if (A[i] == k) return i; if (C[i] > k) return -2; } return -1; }
 
+// Row eb-multi.
 // nextln: multi, 2 early exits
 int multi(int n) { int t = 0; FOR(n) { B[i] = A[i] ^ 12; t += B[i]; if (A[i] < -3) break; if (C[i] == 11) break; } return t; }
 
+// Row eb-main-exit.
 // nextln: main_exit, 1 early exit
 int main_exit(int n) { int i = 0; do { if (i >= n) return -1; B[i] = 9; } while (A[i++] != 11); return i; }
 
+// Row eb-peel-align.
 // nextln: unknown_size, 1 early exit
 int unknown_size(const int *p, int n, int k) { FOR(n) if (p[i] == k) return i; return -1; }
 
+// Row eb-two-streams.
 // nextln: two_streams, 1 early exit
 int two_streams(const int *p, const int *q, int n) { int i; for (i = 0; i < n; i++) if (p[i] != q[i]) break; return i; }
 
+// Row eb-uncounted.
 // nextln: uncounted, 1 early exit
 long uncounted(const int *p, int k) { long i = 0; while (p[i] != k) i++; return i; }
 
+// Row eb-alias.
 // nextln: aliased, 1 early exit, 1 overlap check
 void aliased(int *d, const int *p, int n) { FOR(n) { d[i] = p[i] + 9; if (p[i] < -3) break; } }
 
+// Row vec-slp.
 // nextln: pairs
 void pairs(int *restrict d, const int *restrict p, int n) { FOR(n) { d[2 * i] = p[2 * i] + 3; d[2 * i + 1] = p[2 * i + 1] + 8; } }
 
+// Row ifcvt-chain.
 // nextln: chain
 void chain(int *restrict d, const int *restrict p, int u, int v) { FOR(640) { int x = p[i]; d[i] = x > u ? 4 : x > v ? x + u : 9; } }
 
+// Row ifcvt-mask-store.
 // nextln: masked
 void masked(int *restrict d, const int *restrict p, int n) { FOR(n) if (p[i] < 6) d[i] = p[i]; }
 
+// Row x86-compress.
 // nextln: compress, 1 compressing store
 int compress(int *restrict d, const int *restrict p, int n, int t) { int k = 0; FOR(n) if (p[i] < t) d[k++] = p[i]; return k; }
 
+// Row x86-compress-mixed.
 // nextln: mixed, 1 compressing store
 int mixed(int *restrict d, double *restrict z, const double *restrict w, int n, double t) { int k = 0; FOR(n) { z[i] = 1.5; if (w[i] < t) d[k++] = i + 4; } return k; }
 
+// Row x86-expand.
 // nextln: expand
 void expand(int *restrict d, const int *restrict p, const int *restrict q, int n) { int k = 0; FOR(n) if (q[i]) d[i] = p[k++]; }
 
@@ -91,4 +111,5 @@ void expand(int *restrict d, const int *restrict p, const int *restrict q, int n
 
 double product(double u, double v) { return u * v; }
 // run: sh uses v3.s product 'v[a-z]+' -c
+// Row typed-ir.
 // nextln: product 1 vmulsd$END

@@ -1,4 +1,4 @@
-// Under fast math, a loop calls the C library's vector functions.
+// Row libmvec. Under fast math, a loop calls the C library's vector functions.
 // requires: avx2
 // run: passel cc -Ofast -march=x86-64-v3 --verify-each -S -o - %s
 // run: passel cc -Ofast -march=native %s -o fast -lm && ./fast && passel cc -Ofast %s -o fast -lm && ./fast
