@@ -153,6 +153,7 @@ fn c_abi(options: &TargetOptions, machine: Machine, architecture: &Architecture)
     let mut abi = CAbi {
         char_is_signed: false,
         has_float16: false,
+        bit_int_chunk: 2 * u32::from(machine.word),
         unprototyped_may_be_variadic: false,
         max_atomic_bytes: if machine.has(ATOMIC) { machine.word.into() } else { 0 },
         ..LINUX.lp64(options, va_list, &[], CONSTRAINTS)
