@@ -2,7 +2,9 @@
 
 use passel_sdk::ir::Location;
 use passel_sdk::mir::generic::{Move, MoveOp, Reload, ReloadOp, Spill, SpillOp};
-use passel_sdk::mir::{Address, Bank, Function, Inst, Reg, RegClass, RegSet, Slot, SlotKind};
+use passel_sdk::mir::{
+    Address, Bank, Block, Function, Inst, Reg, RegClass, RegSet, Slot, SlotKind,
+};
 
 use crate::liveness::Values;
 
@@ -26,14 +28,29 @@ pub type Traced = (Inst, Option<Inst>);
 
 pub struct Sequencer<'a> {
     pub func: &'a mut Function,
-    pub values: &'a Values,
+    values: &'a Values,
     pub out: Vec<Traced>,
     pub location: Location,
     /// For each bank, a slot for breaking cycles and one for borrowing a register.
-    pub spare_slots: [[Option<Slot>; 2]; 3],
+    spare_slots: [[Option<Slot>; 2]; 3],
 }
 
-impl Sequencer<'_> {
+pub fn add_spill_slot(func: &mut Function, class: RegClass) -> Slot {
+    func.frame.add_slot(SlotKind::SPILL, class.bytes.into(), class.bytes.min(16).into())
+}
+
+impl<'a> Sequencer<'a> {
+    pub fn new(func: &'a mut Function, values: &'a Values) -> Self {
+        let (out, spare_slots) = Default::default();
+        Self { func, values, out, location: Location::UNKNOWN, spare_slots }
+    }
+
+    /// Makes the instructions so far those of `block`, and adds what each is or repeats to `origins`.
+    pub fn finish_block(&mut self, block: Block, origins: &mut Vec<Option<Inst>>) {
+        self.func[block].insts = self.out.iter().map(|traced| traced.0).collect();
+        origins.extend(self.out.drain(..).map(|traced| traced.1));
+    }
+
     /// `free` registers hold nothing before or after the copies.
     pub fn sequence(&mut self, copies: &mut Vec<Copy>, mut free: RegSet) {
         for place in copies.iter().flat_map(|copy| [copy.from, copy.to]) {

@@ -3,16 +3,13 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use passel_sdk::ir::Location;
 use passel_sdk::mir::generic::{MarkerOp, UndefinedOp};
-use passel_sdk::mir::{
-    Address, Bank, Block, Function, Inst, Operand, Reg, RegSet, Slot, SlotKind, Source,
-};
+use passel_sdk::mir::{Address, Bank, Block, Function, Inst, Operand, Reg, RegSet, Slot, Source};
 use smallvec::SmallVec;
 
 use crate::assign::Allocation;
 use crate::liveness::{Values, for_each_inst, shared_result};
-use crate::moves::{Copy, Place, Sequencer};
+use crate::moves::{Copy, Place, Sequencer, add_spill_slot};
 use crate::points::{Point, Points, Segment, before, early, inst_of, late};
 use crate::webs::Webs;
 
@@ -59,13 +56,7 @@ pub fn rewrite(
     let mut groups = copies.chunk_by(|left, right| left.0 == right.0).peekable();
     let mut origins = Vec::with_capacity(inst_of(points.end()) as usize + copies.len());
     let allocatable = func.allocatable();
-    let mut sequencer = Sequencer {
-        func,
-        values,
-        out: Vec::new(),
-        location: Location::UNKNOWN,
-        spare_slots: Default::default(),
-    };
+    let mut sequencer = Sequencer::new(func, values);
     let mut parallel = Vec::new();
     for data in &points.blocks {
         for (number, inst) in
@@ -80,11 +71,10 @@ pub fn rewrite(
                 sequencer.out.push((inst, Some(inst)));
             }
         }
+        sequencer.finish_block(data.block, &mut origins);
         let block = &mut sequencer.func[data.block];
-        block.insts = sequencer.out.iter().map(|traced| traced.0).collect();
         block.params.clear();
         block.successors.iter_mut().for_each(|edge| edge.args.clear());
-        origins.extend(sequencer.out.drain(..).map(|traced| traced.1));
     }
     origins
 }
@@ -107,13 +97,13 @@ fn assign_slots(func: &mut Function, webs: &Webs, allocation: &Allocation) -> Ve
     let mut in_use: [BinaryHeap<Reverse<(Point, Slot)>>; 8] = Default::default();
     for index in spilled {
         let web = &webs.webs[index];
-        let (bytes, same_size) = (web.class.bytes, &mut in_use[web.class.bytes.ilog2() as usize]);
+        let same_size = &mut in_use[web.class.bytes.ilog2() as usize];
         let is_over = |Reverse((end, _)): &Reverse<(Point, Slot)>| {
             end + 3 < web.segments[0].from && !func.frame.calls_returns_twice
         };
         let slot = match same_size.peek().is_some_and(is_over).then(|| same_size.pop()).flatten() {
             Some(Reverse((_, slot))) => slot,
-            None => func.frame.add_slot(SlotKind::SPILL, bytes.into(), bytes.min(16).into()),
+            None => add_spill_slot(func, web.class),
         };
         same_size.push(Reverse((web.segments[web.segments.len() - 1].to, slot)));
         slots[index] = Some(slot);
