@@ -9,7 +9,7 @@ use std::fmt::{self, Write};
 
 use super::data::{Name, write_ascii, write_binding, write_section};
 use crate::ir::{self, Attributes, Declarations, Linkage, Location, Visibility};
-use crate::mir::generic::{Assembly, MarkerOp, Unwind, UnwindOp};
+use crate::mir::generic::{Assembly, AssemblyOp, MarkerOp, Unwind, UnwindOp};
 use crate::mir::{Anchor, Block, Effects, Function, Inst, Opcode, Reg};
 use crate::plugin::{Context, Error};
 use crate::table::Handle;
@@ -23,6 +23,9 @@ pub trait Syntax {
     const LOG2_INSTRUCTION_ALIGNMENT: u8 = 0;
     /// The caller's stack pointer, as an offset from the stack pointer on entry.
     const ENTRY_FRAME_OFFSET: i64;
+    /// Whether the assembler chooses the size of jumps. It goes over a whole section until none
+    /// changes, so it is given a long file's code in several sections, all called `.text`.
+    const HAS_SHORT_JUMPS: bool = false;
 
     /// Writes an instruction that has no template: a generic one other than inline assembly and
     /// unwind information, or one of the target's own.
@@ -83,6 +86,7 @@ pub struct Writer<'a> {
 
 impl Writer<'_> {
     /// Appends it as it is, with no escapes and no newline.
+    #[inline]
     pub fn text(&mut self, text: &str) {
         self.out.push_str(text);
     }
@@ -287,7 +291,19 @@ pub fn write_function<S: Syntax>(
         return Ok(());
     }
     let (name, is_cold) = (Name::of(symbol), symbol.has(Attributes::COLD));
-    write_section(symbol, ".text", "ax", options.function_sections, out)?;
+    const LINES_PER_SECTION: u32 = 4096;
+    let part = ir.location.line / LINES_PER_SECTION;
+    // Inline assembly may go back to the code by saying `.text`.
+    let can_move = || {
+        !options.function_sections
+            && symbol.section.is_empty()
+            && func.insts().all(|inst| inst.opcode != AssemblyOp::Assembly.opcode())
+    };
+    if S::HAS_SHORT_JUMPS && part > 0 && can_move() {
+        writeln!(out, "\t.section .text,\"ax\",%progbits,unique,{part}")?;
+    } else {
+        write_section(symbol, ".text", "ax", options.function_sections, out)?;
+    }
     let usual_alignment = if options.optimize_size || is_cold {
         1 << S::LOG2_INSTRUCTION_ALIGNMENT
     } else {

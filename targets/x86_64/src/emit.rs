@@ -27,6 +27,7 @@ struct AttSyntax {
 impl Syntax for AttSyntax {
     const LOG2_FUNCTION_ALIGNMENT: u8 = 4;
     const ENTRY_FRAME_OFFSET: i64 = 8;
+    const HAS_SHORT_JUMPS: bool = true;
 
     fn instruction(&self, w: &mut Writer, inst: &Inst) -> Result<(), Error> {
         let func = w.func;
