@@ -3,20 +3,20 @@
 use std::cell::{Cell, RefCell};
 use std::marker::PhantomData;
 use std::rc::Rc;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 use abi_stable::prefix_type::PrefixTypeTrait;
 use abi_stable::std_types::{RSliceMut, RString};
-use passel_sdk::abi::{Failure, Handle, HostRef, HostTable, Outcome, StepCall};
+use passel_sdk::abi::{Failure, FunctionTask, Handle, HostRef, HostTable, Outcome, StepCall};
 use passel_sdk::analysis::Analyses;
 use passel_sdk::ir::{Declarations, Function, Location, Symbol};
-use passel_sdk::plugin::{Diagnostic, Position, RemarkKind};
+use passel_sdk::plugin::{Diagnostic, ModuleContext, Position, RemarkKind};
 use passel_sdk::target::Target;
 use rustc_hash::FxHashMap;
 
 use super::Compiler;
 use crate::error::Fault;
-use crate::observe::{self, forwarded};
+use crate::observe::{self, PassSpan, forwarded};
 use crate::pipeline::{PassStep, Step};
 use crate::signals::Activity;
 use crate::{Error, Result};
@@ -36,6 +36,7 @@ pub(crate) fn host_table() -> HostRef {
             span_exit: forwarded::exit,
             span_retain: forwarded::retain,
             span_release: forwarded::release,
+            for_each_function,
         }
         .leak_into_prefix()
     })
@@ -142,14 +143,58 @@ impl<'a> Call<'a> {
         let chain: Vec<_> = self.step.children.iter().collect();
         let each = functions.iter_mut().map(|func| &mut **func).collect();
         changed |= self.compiler.run_chain(&chain, declarations, each)?;
-        for func in functions {
-            self.reported.borrow_mut().insert(func.symbol, func.version());
-            if self.compiler.reparse_each {
-                // Parsing restarts the change counters that the caches go by.
-                self.retired.borrow_mut().extend(self.analyses.borrow_mut().remove(&func.symbol));
-            }
-        }
+        functions.iter().for_each(|func| self.note_reported(func.symbol, func.version()));
         Ok(changed)
+    }
+
+    fn note_reported(&self, function: Symbol, version: u64) {
+        self.reported.borrow_mut().insert(function, version);
+        if self.compiler.reparse_each {
+            // Parsing restarts the change counters that the caches go by.
+            self.retired.borrow_mut().extend(self.analyses.borrow_mut().remove(&function));
+        }
+    }
+
+    /// Gives each function a call of its own. If any runs the nested steps, returns whether they changed something.
+    fn for_each_function(
+        &self,
+        declarations: &Declarations,
+        functions: &mut [&mut Function],
+        task: FunctionTask,
+    ) -> Result<Option<bool>> {
+        let Self { compiler, step, bound, target, .. } = *self;
+        let size = functions.iter().map(|func| func.inst_count()).sum();
+        let with_version = |func: &Function| self.reported.borrow().get(&func.symbol).copied();
+        let items = functions.iter_mut().map(|func| (with_version(func), &mut **func)).collect();
+        let nested = Mutex::new(Vec::new());
+        compiler.jobs.for_each(items, size, |_, (reported, func)| {
+            let (symbol, name) = (func.symbol, declarations[func.symbol].name.as_str());
+            let _span = PassSpan::enter(step, name, func.inst_count());
+            let call = Call::new(compiler, step, bound, target);
+            call.reported.borrow_mut().extend(reported.map(|version| (symbol, version)));
+            // SAFETY: the handle is the task's own.
+            let outcome = call.enter(name, |call, _| unsafe {
+                (task.run)(task.handle, ModuleContext::new(call), func)
+            });
+            if let Some(changed) = call.nested.take().transpose()? {
+                let version = call.reported.borrow().get(&symbol).copied();
+                nested.lock().expect("no panic while locked").push((symbol, version, changed));
+            }
+            call.finish(outcome, declarations, Some(func))
+        })?;
+        let mut any_changed = None;
+        for (symbol, version, changed) in nested.into_inner().expect("no panic while locked") {
+            version.inspect(|&version| self.note_reported(symbol, version));
+            *any_changed.get_or_insert(false) |= changed;
+        }
+        Ok(any_changed)
+    }
+
+    /// Does something that may run the nested steps, unless they have failed before.
+    fn continue_nested(&self, run: impl FnOnce() -> Result<Option<bool>>) {
+        let so_far = self.nested.take().transpose();
+        // `None`, for not having run, is less than any `Some`.
+        self.nested.set(so_far.and_then(|changed| Ok(run()?.max(changed))).transpose());
     }
 }
 
@@ -200,8 +245,15 @@ extern "C" fn run_nested(
     mut functions: RSliceMut<&mut Function>,
 ) {
     let call = current(run);
-    let so_far = call.nested.take().unwrap_or(Ok(false));
-    let result =
-        so_far.and_then(|changed| Ok(call.run_nested(declarations, &mut functions)? | changed));
-    call.nested.set(Some(result));
+    call.continue_nested(|| call.run_nested(declarations, &mut functions).map(Some));
+}
+
+extern "C" fn for_each_function(
+    run: Handle,
+    declarations: &Declarations,
+    mut functions: RSliceMut<&mut Function>,
+    task: FunctionTask,
+) {
+    let call = current(run);
+    call.continue_nested(|| call.for_each_function(declarations, &mut functions, task));
 }

@@ -1,5 +1,6 @@
 //! Infers from a function's body what its callers may assume.
 
+use crate::call_graph::direct_calls;
 use passel_sdk::analysis::{Analyses, Inductions, MemoryRef, Root, root_of};
 use passel_sdk::ir::{Attributes, Declarations, Effects, Flags, Function, Opcode, View};
 
@@ -8,7 +9,7 @@ pub fn infer(declarations: &Declarations, analyses: &Analyses, func: &Function) 
     let data = &declarations[func.symbol];
     if !data.is_final() || data.has(Attributes::OPAQUE) || data.has(Attributes::STRICT_FLOAT) {
         return Attributes::NONE;
-    } else if func.blocks().all(|block| func.opcode(func.terminator(block)) != Opcode::RETURN) {
+    } else if never_returns(func) {
         return Attributes::NORETURN;
     }
     let is_local = |memory: Option<MemoryRef>| {
@@ -31,6 +32,10 @@ pub fn infer(declarations: &Declarations, analyses: &Analyses, func: &Function) 
     attribute.when(always_ends(analyses, func))
 }
 
+pub fn never_returns(func: &Function) -> bool {
+    func.blocks().all(|block| func.opcode(func.terminator(block)) != Opcode::RETURN)
+}
+
 fn always_ends(analyses: &Analyses, func: &Function) -> bool {
     let (dominators, loops) = (analyses.dominators(func), analyses.loops(func));
     let is_counted = |this| {
@@ -43,9 +48,9 @@ fn always_ends(analyses: &Analyses, func: &Function) -> bool {
 
 /// Gives each direct call the flags that its callee's attributes allow.
 pub fn mark_calls(declarations: &Declarations, func: &mut Function) {
-    let calls: Vec<_> =
-        func.all_insts().filter_map(|inst| Some((inst, func.callee(inst)?))).collect();
-    for (inst, callee) in calls {
+    let is_pure =
+        |callee| declarations[callee].attributes.intersects(Attributes::CONST | Attributes::PURE);
+    for (inst, callee) in direct_calls(func, is_pure) {
         let View::Call(call) = func.view(inst) else { continue };
         // An aggregate is read or written through its pointer, whatever the callee's source says.
         if func.call_signature(call.signature).params.iter().all(|param| param.aggregate.is_none())

@@ -1,6 +1,6 @@
 //! Which functions refer to which symbols, and an order that visits callees first.
 
-use passel_sdk::ir::{Attributes, Function, Module, Symbol, Value};
+use passel_sdk::ir::{Attributes, Function, Inst, Module, Opcode, Symbol, Use, Value};
 use passel_sdk::table::Table;
 
 /// The symbols that `func` uses, each with its address, in order.
@@ -10,6 +10,19 @@ pub fn referenced(func: &Function) -> Vec<(Symbol, Value)> {
         used.filter_map(|value| Some((func.const_symbol(value)?, value))).collect();
     symbols.sort_unstable();
     symbols
+}
+
+/// The calls in `func` of the symbols that are `wanted`.
+pub fn direct_calls(func: &Function, wanted: impl Fn(Symbol) -> bool) -> Vec<(Inst, Symbol)> {
+    let mut calls = Vec::new();
+    for (symbol, address) in referenced(func).into_iter().filter(|&(symbol, _)| wanted(symbol)) {
+        let is_callee = |&place: &Use| {
+            let user = func.user(place);
+            func.opcode(user) == Opcode::CALL && func.operand_uses(user).next() == Some(place)
+        };
+        calls.extend(func.uses(address).filter(is_callee).map(|place| (func.user(place), symbol)));
+    }
+    calls
 }
 
 /// For each symbol, the place of its body in the module.
@@ -42,7 +55,8 @@ pub fn exposed(module: &Module) -> Table<Symbol, bool> {
     exposed
 }
 
-/// The functions in groups, each after the groups of all that it refers to, except round a cycle.
+/// The functions in groups, each after the groups of the `bodies` that it refers to, except round a
+/// cycle. Those that are not among them come last.
 pub fn levels(module: &Module, bodies: &Table<Symbol, Option<usize>>) -> Vec<Vec<usize>> {
     let callees = |index: usize| -> Vec<usize> {
         referenced(&module.functions[index])
@@ -53,7 +67,9 @@ pub fn levels(module: &Module, bodies: &Table<Symbol, Option<usize>>) -> Vec<Vec
     let mut levels: Vec<Vec<usize>> = Vec::new();
     // One more than its level once a function is finished; 0 while it is being visited.
     let mut height: Vec<Option<usize>> = vec![None; module.functions.len()];
-    for root in 0..module.functions.len() {
+    let (awaited, last): (Vec<usize>, Vec<usize>) = (0..module.functions.len())
+        .partition(|&index| bodies[module.functions[index].symbol].is_some());
+    for root in awaited {
         let mut stack = Vec::new();
         if height[root].is_none() {
             height[root] = Some(0);
@@ -79,5 +95,6 @@ pub fn levels(module: &Module, bodies: &Table<Symbol, Option<usize>>) -> Vec<Vec
         }
     }
     levels.iter_mut().for_each(|level| level.sort_unstable());
+    levels.push(last);
     levels
 }

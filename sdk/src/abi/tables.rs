@@ -130,8 +130,18 @@ pub struct HostTable {
     pub span_enter: extern "C" fn(Handle),
     pub span_exit: extern "C" fn(Handle),
     pub span_retain: extern "C" fn(Handle),
-    #[sabi(last_prefix_field)]
     pub span_release: extern "C" fn(Handle),
+    #[sabi(last_prefix_field)]
+    pub for_each_function:
+        extern "C" fn(Handle, &Declarations, RSliceMut<'_, &mut Function>, FunctionTask),
+}
+
+/// What a module pass wants done to each of some functions. Any thread may call it, with `handle` first.
+#[repr(C)]
+#[derive(Clone, Copy, StableAbi)]
+pub struct FunctionTask {
+    pub handle: Handle,
+    pub run: unsafe extern "C" fn(Handle, ModuleContext<'_>, &mut Function) -> Outcome,
 }
 
 /// A plugin's span or event.

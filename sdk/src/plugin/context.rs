@@ -6,7 +6,7 @@ use abi_stable::StableAbi;
 use abi_stable::std_types::RSliceMut;
 
 use super::{OptionType, PassOption};
-use crate::abi::StepCall;
+use crate::abi::{FunctionTask, Handle, Outcome, StepCall, guard};
 use crate::analysis::Analyses;
 use crate::ir::{Declarations, Function, Location};
 use crate::target::Target;
@@ -146,6 +146,32 @@ impl<'a> ModuleContext<'a> {
     /// If a nested step fails, later calls do nothing, and the host reports it when the pass ends.
     pub fn run_nested(&mut self, declarations: &Declarations, functions: &mut [&mut Function]) {
         (self.call.host.run_nested())(self.call.run, declarations, RSliceMut::from(functions));
+    }
+
+    /// Calls `work` on each of `functions`, in parallel. It gets a context of its own, in which it
+    /// can also run the nested steps. What it does must not depend on the order of the calls.
+    ///
+    /// A failure is handled as for [`ModuleContext::run_nested`].
+    pub fn for_each_function<W: Fn(&mut ModuleContext, &mut Function) + Sync>(
+        &mut self,
+        declarations: &Declarations,
+        functions: &mut [&mut Function],
+        work: W,
+    ) {
+        unsafe extern "C" fn run<W: Fn(&mut ModuleContext, &mut Function)>(
+            work: Handle,
+            mut cx: ModuleContext,
+            func: &mut Function,
+        ) -> Outcome {
+            // SAFETY: the host hands back the task's handle, and only until `for_each_function` returns.
+            let work: &W = unsafe { work.get() };
+            guard(|| {
+                work(&mut cx, func);
+                Ok(())
+            })
+        }
+        let task = FunctionTask { handle: Handle::of(&work), run: run::<W> };
+        (self.call.host.for_each_function())(self.call.run, declarations, functions.into(), task);
     }
 
     step_methods!();

@@ -2,6 +2,10 @@
 // unordered: inlined `twice`
 // unordered: `kept` was not inlined: it is marked noinline
 // unordered: `replaceable` was not inlined: another definition may replace it
+// unordered: `large` was not inlined: it is large, and has other uses
+#define TEN(x) x x x x x x x x x x
+int large(volatile int *p) { TEN(TEN(*p += 3; *p ^= 5;)) return 0; }
+int calls_large(int *p) { return large(p) + 1; }
 static int twice(int x) { return x + x; }
 __attribute__((noinline)) static int kept(int x, int scale) { return x * scale; }
 __attribute__((weak)) int replaceable(void) { return 1; }

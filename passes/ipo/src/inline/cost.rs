@@ -35,6 +35,8 @@ pub enum Rejection {
     Uses(&'static str),
     #[error("it is compiled with other options than its caller")]
     OtherOptions,
+    #[error("it is large, and has other uses")]
+    Large,
     #[error("its frame is large")]
     LargeFrame,
     #[error("its caller is large already")]

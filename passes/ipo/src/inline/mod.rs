@@ -7,17 +7,22 @@
 //!
 //! Legal when the body here is the one that will run, the call agrees with its signature, and the
 //! callee does not look at its own frame. The steps nested in this one simplify each function before
-//! its callers are considered, so sizes are those of optimized code.
+//! its callers are considered, so sizes are those of optimized code. The functions of one level of
+//! the graph are worked on in parallel.
 
 mod cost;
 mod splice;
 
 use crate::attributes;
-use crate::call_graph::{bodies, exposed, levels, referenced};
-use cost::{Limits, Site, Summary};
-use passel_sdk::ir::{Attributes, Function, Inst, Module, Signature, Symbol};
+use crate::call_graph::{bodies, direct_calls, exposed, levels, referenced};
+use cost::{Limits, Rejection, Site, Summary};
+use passel_sdk::ir::{Attributes, Declarations, Function, Module, Signature, Symbol};
 use passel_sdk::plugin::{ModuleContext, Pass, PassOption, Property};
-use passel_sdk::table::Table;
+use passel_sdk::table::{Set, Table};
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::mem::take;
+use std::sync::Mutex;
 
 const THRESHOLD: PassOption<u32> = PassOption::count(
     "threshold",
@@ -31,6 +36,9 @@ const LARGEST_CALLER: PassOption<u32> = PassOption::count(
     12000,
     "The size in instructions past which a function takes in no more",
 );
+
+/// The count of uses that stands for those outside the module's code.
+const EXPOSED: u32 = u32::MAX / 2;
 
 pub const PASS: Pass =
     Pass::module("inline", "Inlines calls, and infers which functions are pure", run)
@@ -68,74 +76,87 @@ fn run(cx: &mut ModuleContext, module: &mut Module) {
         uses: exposed(module)
             .values()
             .iter()
-            .map(|&exposed| if exposed { u32::MAX / 2 } else { 0 })
+            .map(|&exposed| if exposed { EXPOSED } else { 0 })
             .collect(),
-        summaries: vec![None; module.functions.len()],
+        summaries: Table::filled(module.declarations.symbols.len(), None),
     };
-    module.functions.iter().for_each(|func| inliner.count_uses(func));
+    module.functions.iter().for_each(|func| inliner.count_uses(func, 1));
+    // The fewer functions that others wait for, the more can be simplified at once.
+    for func in &module.functions {
+        if !inliner.is_awaited(&module.declarations, func) {
+            inliner.bodies[func.symbol] = None;
+        }
+    }
     let mut postponed = Vec::new();
     for level in levels(module, &inliner.bodies) {
-        level.iter().for_each(|&index| _ = inliner.inline_calls(cx, module, index, None));
-        // A large function with one caller is about to be simplified as part of that caller.
-        let (later, mut ready): (Vec<usize>, Vec<usize>) =
-            level.iter().partition(|&&index| inliner.will_move(module, index));
-        postponed.extend(later);
-        // Simplifying can make an indirect call direct.
-        for _ in 0..3 {
-            let known: Vec<_> =
-                ready.iter().map(|&index| callees(&module.functions[index])).collect();
-            simplify(cx, module, &ready);
-            let mut known = known.iter();
-            ready.retain(|&index| {
-                inliner.inline_calls(cx, module, index, known.next().map(Vec::as_slice))
-            });
+        let mut callers: Vec<Function> =
+            level.iter().map(|&index| take(&mut module.functions[index])).collect();
+        let visits = Mutex::new(BTreeMap::new());
+        cx.for_each_function(
+            &module.declarations,
+            &mut Vec::from_iter(&mut callers),
+            |cx, func| {
+                let visit = inliner.visit(cx, module, func);
+                visits.lock().expect("no panic while locked").insert(func.symbol, visit);
+            },
+        );
+        level.iter().zip(callers).for_each(|(&index, caller)| module.functions[index] = caller);
+        for (symbol, visit) in visits.into_inner().expect("no panic while locked") {
+            postponed.extend(visit.is_postponed.then_some(symbol));
+            inliner.record(module, symbol, visit);
         }
-        level.iter().for_each(|&index| inliner.finish(cx, module, index));
     }
-    postponed.retain(|&index| inliner.uses[module.functions[index].symbol] > 0);
-    postponed.sort_unstable();
-    simplify(cx, module, &postponed);
+    let postponed: Set<Symbol> =
+        postponed.into_iter().filter(|&symbol| inliner.uses[symbol] > 0).collect();
+    let left = module.functions.iter_mut().filter(|func| postponed.contains(func.symbol));
+    cx.run_nested(&module.declarations, &mut left.collect::<Vec<_>>());
 }
 
-/// Runs the nested steps on the functions at `indices`, which are sorted.
-fn simplify(cx: &mut ModuleContext, module: &mut Module, indices: &[usize]) {
-    let chosen = module
-        .functions
-        .iter_mut()
-        .enumerate()
-        .filter(|(index, _)| indices.binary_search(index).is_ok());
-    if !indices.is_empty() {
-        cx.run_nested(&module.declarations, &mut chosen.map(|(_, func)| func).collect::<Vec<_>>());
-    }
-}
-
-/// The symbols that `func` calls directly, sorted.
-fn callees(func: &Function) -> Vec<Symbol> {
-    let called = referenced(func).into_iter().filter(|&(symbol, address)| {
-        func.users(address).any(|user| func.callee(user) == Some(symbol))
-    });
-    called.map(|(symbol, _)| symbol).collect()
-}
-
+/// What is known from the levels of the call graph that are done.
 struct Inliner {
     limits: Limits,
+    /// Only of the functions that their callers wait for.
     bodies: Table<Symbol, Option<usize>>,
-    /// At least how often each symbol is used; huge if it is visible elsewhere.
+    /// At least how often each symbol is used, plus [`EXPOSED`] if it is visible elsewhere.
     uses: Table<Symbol, u32>,
     /// Present once a function is finished, so none is inlined round a cycle.
-    summaries: Vec<Option<Summary>>,
+    summaries: Table<Symbol, Option<Summary>>,
+}
+
+/// What came of working on one function.
+#[derive(Default)]
+struct Visit {
+    /// How many calls of each function were inlined.
+    inlined: BTreeMap<Symbol, u32>,
+    /// Whether it has yet to be simplified, should its caller not take it in.
+    is_postponed: bool,
+    summary: Option<Summary>,
+    inferred: Attributes,
 }
 
 impl Inliner {
-    fn count_uses(&mut self, func: &Function) {
+    fn count_uses(&mut self, func: &Function, copies: u32) {
         for (symbol, address) in referenced(func) {
-            self.uses[symbol] = self.uses[symbol].saturating_add(func.use_count(address) as u32);
+            let added = copies.saturating_mul(func.use_count(address) as u32);
+            self.uses[symbol] = self.uses[symbol].saturating_add(added);
         }
     }
 
-    fn will_move(&self, module: &Module, index: usize) -> bool {
-        let func = &module.functions[index];
-        let is_plain = !module.declarations[func.symbol]
+    /// Whether `func` may be inlined, or tell its callers that it never returns.
+    fn is_awaited(&self, declarations: &Declarations, func: &Function) -> bool {
+        const SHORT: usize = 100;
+        let uses = self.uses[func.symbol];
+        declarations[func.symbol].has(Attributes::ALWAYS_INLINE)
+            || !self.limits.always_only
+                && uses != EXPOSED
+                && (uses == 1
+                    || func.inst_count() <= SHORT.max(12 * self.limits.threshold as usize)
+                    || attributes::never_returns(func))
+    }
+
+    /// Whether `func` is large, and about to be simplified as part of its one caller.
+    fn will_move(&self, declarations: &Declarations, func: &Function) -> bool {
+        let is_plain = !declarations[func.symbol]
             .attributes
             .intersects(Attributes::NOINLINE | Attributes::ALWAYS_INLINE);
         !self.limits.always_only
@@ -144,75 +165,92 @@ impl Inliner {
             && func.inst_count() > 4 * self.limits.threshold as usize
     }
 
-    fn finish(&mut self, cx: &ModuleContext, module: &mut Module, index: usize) {
-        let func = &module.functions[index];
-        self.summaries[index] = Some(Summary::of(&module.declarations, func));
-        if !self.limits.always_only {
-            let inferred = attributes::infer(&module.declarations, cx.analyses(func), func);
-            module.declarations.symbols[func.symbol].attributes |= inferred;
+    fn visit(&self, cx: &mut ModuleContext, module: &Module, func: &mut Function) -> Visit {
+        const ROUNDS: usize = 3;
+        let (declarations, mut visit) = (&module.declarations, Visit::default());
+        self.inline_calls(cx, module, func, &Set::default(), &mut visit);
+        visit.is_postponed = self.will_move(declarations, func);
+        // Simplifying can make an indirect call direct.
+        for _ in 0..if visit.is_postponed { 0 } else { ROUNDS } {
+            let known = direct_calls(func, |_| true).into_iter().map(|call| call.1).collect();
+            cx.run_nested(declarations, &mut [func]);
+            if !self.inline_calls(cx, module, func, &known, &mut visit) {
+                break;
+            }
+        }
+        if self.bodies[func.symbol].is_some() {
+            visit.summary = Some(Summary::of(declarations, func));
+            if !self.limits.always_only {
+                visit.inferred = attributes::infer(declarations, cx.analyses(func), func);
+            }
+        }
+        visit
+    }
+
+    fn record(&mut self, module: &mut Module, symbol: Symbol, visit: Visit) {
+        self.summaries[symbol] = visit.summary;
+        module.declarations.symbols[symbol].attributes |= visit.inferred;
+        for (callee, calls) in visit.inlined {
+            self.uses[callee] = self.uses[callee].saturating_sub(calls);
+            // With its last use the original goes, and one copy takes its place.
+            let copies = calls - u32::from(self.uses[callee] == 0);
+            let body = self.bodies[callee].expect("it was inlined");
+            self.count_uses(&module.functions[body], copies);
         }
     }
 
-    /// Inlines the chosen calls of one function, apart from calls of `skipped`; true if it did any.
+    /// Inlines the chosen calls in `caller`, apart from calls of `skipped`; true if it did any.
     fn inline_calls(
-        &mut self,
+        &self,
         cx: &ModuleContext,
-        module: &mut Module,
-        index: usize,
-        skipped: Option<&[Symbol]>,
+        module: &Module,
+        caller: &mut Function,
+        skipped: &Set<Symbol>,
+        visit: &mut Visit,
     ) -> bool {
-        let mut caller = std::mem::take(&mut module.functions[index]);
-        let is_candidate =
-            |symbol: Symbol| skipped.is_none_or(|skipped| skipped.binary_search(&symbol).is_err());
-        let body = |call| {
-            caller
-                .callee(call)
-                .filter(|&symbol| is_candidate(symbol))
-                .and_then(|symbol| self.bodies[symbol])
+        let declarations = &module.declarations;
+        let is_too_large = |symbol| {
+            !self.limits.always_only
+                && self.bodies[symbol].is_none()
+                && declarations[symbol].has(Attributes::DEFINED)
         };
-        let calls: Vec<(Inst, usize)> =
-            caller.all_insts().filter_map(|call| Some((call, body(call)?))).collect();
-        let mut sites = Vec::new();
-        if !calls.is_empty() {
-            let frequencies = cx.analyses(&caller).frequencies(&module.declarations, &caller);
-            sites.extend(
-                calls
-                    .into_iter()
-                    .map(|(call, callee)| (call, callee, frequencies.block(caller.block_of(call)))),
-            );
-        }
-        let (version, mut scopes) = (caller.version(), splice::Scopes::after_those_of(&caller));
+        let mut calls = direct_calls(caller, |symbol| {
+            !skipped.contains(symbol)
+                && (self.summaries[symbol].is_some() || cx.wants_remarks() && is_too_large(symbol))
+        });
         // Last first, so that splitting a block at each call moves little.
-        for (call, callee, frequency) in sites.into_iter().rev() {
-            let Some(summary) = &self.summaries[callee] else { continue };
-            let callee = &module.functions[callee];
-            let is_last = self.uses[callee.symbol] == 1;
-            let (site, name) = (
-                Site { caller: &caller, call, frequency, is_last },
-                &module.declarations[callee.symbol].name,
-            );
-            if let Err(reason) =
-                cost::judge(&module.declarations, &self.limits, &site, callee, summary)
-            {
-                cx.missed(
-                    caller.location(call),
-                    format_args!("`{name}` was not inlined: {reason}"),
-                );
-                continue;
-            }
-            cx.applied(caller.location(call), format_args!("inlined `{name}`"));
-            splice::inline(&mut caller, call, callee, &mut scopes);
-            self.uses[callee.symbol] = self.uses[callee.symbol].saturating_sub(1);
-            if !is_last {
-                self.count_uses(callee);
+        calls.sort_unstable_by_key(|&(call, _)| Reverse(call));
+        let site = |(call, symbol)| {
+            let frequencies = cx.analyses(caller).frequencies(declarations, caller);
+            (call, symbol, frequencies.block(caller.block_of(call)))
+        };
+        let sites: Vec<_> = calls.into_iter().map(site).collect();
+        let (version, mut scopes) = (caller.version(), splice::Scopes::default());
+        for (call, symbol, frequency) in sites {
+            let (name, location) = (&declarations[symbol].name, caller.location(call));
+            let is_last = self.uses[symbol] == 1 + visit.inlined.get(&symbol).unwrap_or(&0);
+            let site = Site { caller, call, frequency, is_last };
+            let finished = self.bodies[symbol].zip(self.summaries[symbol].as_ref());
+            let verdict = finished.ok_or(Rejection::Large).and_then(|(body, summary)| {
+                let callee = &module.functions[body];
+                cost::judge(declarations, &self.limits, &site, callee, summary).map(|()| callee)
+            });
+            match verdict {
+                Err(reason) => {
+                    cx.missed(location, format_args!("`{name}` was not inlined: {reason}"))
+                }
+                Ok(callee) => {
+                    cx.applied(location, format_args!("inlined `{name}`"));
+                    splice::inline(caller, call, callee, &mut scopes);
+                    *visit.inlined.entry(symbol).or_default() += 1;
+                }
             }
         }
         let inlined = caller.version() != version;
         if !self.limits.always_only {
-            attributes::mark_calls(&module.declarations, &mut caller);
+            attributes::mark_calls(declarations, caller);
         }
         caller.compact();
-        module.functions[index] = caller;
         inlined
     }
 }

@@ -9,35 +9,30 @@ use passel_sdk::ir::{
 use rustc_hash::FxHashMap;
 
 /// Hands out `restrict` scope numbers that a function does not use yet.
+#[derive(Default)]
 pub struct Scopes {
-    last: u16,
+    last: Option<u16>,
 }
 
 impl Scopes {
-    pub fn after_those_of(func: &Function) -> Scopes {
-        let declared = |inst| {
-            if func.opcode(inst) == Opcode::RESTRICT_SCOPE {
-                func.template(inst).immediate as u16
-            } else {
-                0
-            }
+    /// Looks at the caller's own, before anything is copied into it.
+    fn start(&mut self, func: &Function) {
+        let declared = |inst| match func.opcode(inst) {
+            Opcode::RESTRICT_SCOPE => func.template(inst).immediate as u16,
+            _ => func.access(inst).tag.scope,
         };
-        Scopes {
-            last: func
-                .all_insts()
-                .map(|inst| declared(inst).max(func.access(inst).tag.scope))
-                .max()
-                .unwrap_or(0),
-        }
+        self.last.get_or_insert_with(|| func.all_insts().map(declared).max().unwrap_or(0));
     }
 
     /// 0, which promises nothing, once the numbers run out.
     fn fresh(&mut self) -> u16 {
-        self.last.checked_add(1).inspect(|&next| self.last = next).unwrap_or(0)
+        let next = self.last.and_then(|last| last.checked_add(1));
+        next.inspect(|&next| self.last = Some(next)).unwrap_or(0)
     }
 }
 
 pub fn inline(caller: &mut Function, call: Inst, callee: &Function, scopes: &mut Scopes) {
+    scopes.start(caller);
     let (before, arguments) = (caller.block_of(call), caller.operands(call)[1..].to_vec());
     let after = caller.split_block(caller.next_inst(call).expect("a terminator follows a call"));
     for result in caller.results(call) {
