@@ -483,11 +483,12 @@ impl Global {
 }
 
 impl Unit {
-    pub fn new(types: Types) -> Unit {
+    /// With room for a usual program of so many tokens, since growing a table copies it.
+    pub fn new(types: Types, tokens: usize) -> Unit {
         Unit {
             types,
-            exprs: Table::default(),
-            stmts: Table::default(),
+            exprs: Table::with_capacity(tokens),
+            stmts: Table::with_capacity(tokens / 6),
             locals: Table::default(),
             globals: Table::default(),
             labels: Table::default(),

@@ -72,7 +72,7 @@ fn run(
 ) -> Result<()> {
     debug_span!("preprocess").in_scope(|| {
         let prelude = preprocess::predefined::prelude(request, dialect, target);
-        preprocessor.run(&request.path, request.text.to_vec(), prelude)
+        preprocessor.run(&request.path, &request.text, prelude)
     })?;
     if request.action != Action::COMPILE {
         let flags = &request.flags;

@@ -4,7 +4,7 @@
 //! file, end to end. The upper half has one location for each token of each macro expansion.
 
 use crate::limits;
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug, Default)]
@@ -25,9 +25,12 @@ pub struct Text {
     /// Where a backslash and newline were taken out.
     splices: Vec<u32>,
     line_starts: OnceCell<Vec<u32>>,
+    last_line: Cell<usize>,
 }
 
 impl Text {
+    const END: &[u8] = b"\n\0";
+
     pub fn new(mut bytes: Vec<u8>, trigraphs: bool) -> Text {
         if bytes.starts_with(b"\xef\xbb\xbf") {
             bytes.drain(..3);
@@ -39,8 +42,14 @@ impl Text {
             bytes = without_trigraphs(&bytes);
         }
         let splices = remove_splices(&mut bytes);
-        bytes.extend_from_slice(b"\n\0");
-        Text { bytes, splices, line_starts: OnceCell::new() }
+        bytes.extend_from_slice(Self::END);
+        Text { bytes, splices, line_starts: OnceCell::new(), last_line: Cell::new(1) }
+    }
+
+    pub fn copy_of(bytes: &[u8], trigraphs: bool) -> Text {
+        let mut copy = Vec::with_capacity(bytes.len() + Self::END.len());
+        copy.extend_from_slice(bytes);
+        Text::new(copy, trigraphs)
     }
 
     fn line_starts(&self) -> &[u32] {
@@ -56,7 +65,15 @@ impl Text {
     /// The line, from 1, that holds `offset`, and where it starts.
     fn line_of(&self, offset: u32) -> (u32, u32) {
         let starts = self.line_starts();
-        let line = starts.partition_point(|&start| start <= offset);
+        // Most questions are about a line shortly after the last.
+        const NEAR: usize = 16;
+        let last = self.last_line.get();
+        let ahead = starts[last - 1..].iter().take(NEAR).position(|&start| start > offset);
+        let line = match ahead {
+            Some(ahead @ 1..) => last - 1 + ahead,
+            _ => starts.partition_point(|&start| start <= offset),
+        };
+        self.last_line.set(line);
         (line as u32, starts[line - 1])
     }
 }

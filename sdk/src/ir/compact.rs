@@ -25,6 +25,7 @@ impl Function {
         self.values = Table::with_capacity(old.values.len().min(2 * old.inst_count() + 16));
         self.insts = Table::with_capacity(old.inst_count() + 8);
         self.blocks = Table::with_capacity(old.block_count());
+        self.edges = Table::with_capacity(old.edges.len().min(2 * old.block_count()));
         self.operands = Table::with_capacity(old.operands.len().min(3 * old.inst_count()));
         self.links = Table::with_capacity(old.operands.len().min(3 * old.inst_count()));
         self.interned = vec![Value::NONE; old.interned.len()].into();
@@ -36,8 +37,8 @@ impl Function {
             slots: Table::filled(old.slots.len(), Slot::NONE),
         };
         renumbering.slots_in_use(&old, self);
-        renumbering.definitions(&old, self);
-        renumbering.uses(&old, self);
+        let order = renumbering.definitions(&old, self);
+        renumbering.uses(&old, self, &order);
 
         self.notes = old.notes.into_iter().filter_map(|note| renumbering.note(note)).collect();
         (self.symbol, self.signature, self.location) = (old.symbol, old.signature, old.location);
@@ -79,16 +80,21 @@ impl Renumbering {
         self.values[value]
     }
 
-    fn definitions(&mut self, old: &Function, new: &mut Function) {
-        let mut next_block_name = 0;
+    /// Returns the old instructions in order.
+    fn definitions(&mut self, old: &Function, new: &mut Function) -> Vec<Inst> {
+        let (mut next_block_name, mut order) = (0, Vec::with_capacity(old.inst_count()));
         for old_block in old.blocks() {
             let block = new.add_block();
             self.blocks[old_block] = block;
             let BlockData { ref params, name, .. } = old.blocks[old_block];
             next_block_name = next_block_name.max(name + 1);
             new.blocks[block].name = name;
-            new.blocks[block].params =
-                params.iter().map(|&param| self.define(old, new, param, block.index())).collect();
+            if !params.is_empty() {
+                new.blocks[block].params = params
+                    .iter()
+                    .map(|&param| self.define(old, new, param, block.index()))
+                    .collect();
+            }
             for old_inst in old.insts(old_block) {
                 let mut data = old.insts[old_inst];
                 let inst = new.insts.next_key();
@@ -99,16 +105,17 @@ impl Renumbering {
                 }
                 self.insts[old_inst] = new.insts.push(data);
                 new.link_inst(inst, block, Inst::NONE);
+                order.push(old_inst);
             }
         }
         new.next_block_name = next_block_name;
+        order
     }
 
     #[track_caller]
-    fn uses(&mut self, old: &Function, new: &mut Function) {
+    fn uses(&mut self, old: &Function, new: &mut Function, order: &[Inst]) {
         let mut list: SmallVec<[Value; 16]> = SmallVec::new();
-        for old_inst in old.all_insts() {
-            let inst = self.insts[old_inst];
+        for (inst, &old_inst) in (0..).map(Inst::new).zip(order) {
             self.translate(old, new, old.operands(old_inst), &mut list);
             new.insts[inst].operands = new.add_uses(inst, Edge::NONE, &list, 0);
             for old_edge in old.edges(old_inst) {

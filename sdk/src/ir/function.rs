@@ -500,6 +500,7 @@ impl Function {
     }
 
     /// The symbol that `inst` calls, if it is a direct call.
+    #[inline]
     pub fn callee(&self, inst: Inst) -> Option<Symbol> {
         (self.opcode(inst) == Opcode::CALL).then(|| self.const_symbol(self.operands(inst)[0]))?
     }
@@ -527,6 +528,7 @@ impl Function {
     }
 
     /// Every instruction, in layout order.
+    #[inline]
     pub fn all_insts(&self) -> impl Iterator<Item = Inst> {
         self.blocks().flat_map(|block| self.insts(block))
     }

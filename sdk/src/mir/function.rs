@@ -300,6 +300,7 @@ impl Function {
         self.order.retain(|&block| cfg.is_reachable(block));
     }
 
+    #[inline]
     pub fn new_reg(&mut self, class: RegClass) -> Reg {
         self.classes.push(class);
         Reg::from_virtual_index(self.classes.len() - 1)
@@ -394,6 +395,7 @@ impl Function {
         self.finish_inst(opcode, width, self.operands.len(), operands, location)
     }
 
+    #[inline]
     fn finish_inst(
         &mut self,
         opcode: Opcode,
@@ -455,6 +457,7 @@ impl Function {
     }
 
     /// The physical registers that `inst` changes in any way.
+    #[inline]
     pub fn written(&self, inst: &Inst) -> RegSet {
         let mut written = RegSet::EMPTY;
         for operand in self.operands(inst) {
@@ -544,6 +547,7 @@ impl Function {
     }
 
     /// Whether `inst` must run even if nothing reads its results or the flags.
+    #[inline]
     pub fn has_side_effects(&self, inst: &Inst) -> bool {
         const OBSERVABLE: Effects =
             Effects::STORES.and(Effects::VOLATILE).and(Effects::CALL).and(Effects::TERMINATOR);

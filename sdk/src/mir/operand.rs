@@ -26,6 +26,7 @@ pub enum Anchor {
 impl Anchor {
     const INDEX_BITS: u32 = 28;
 
+    #[inline]
     fn pack(self) -> u32 {
         let (kind, index) = match self {
             Self::None => (0, 0),
@@ -38,6 +39,7 @@ impl Anchor {
         kind << Self::INDEX_BITS | index
     }
 
+    #[inline]
     fn unpack(packed: u32) -> Self {
         let index = packed & ((1 << Self::INDEX_BITS) - 1);
         match packed >> Self::INDEX_BITS {
@@ -291,15 +293,18 @@ impl Operand {
         self.role.is_def()
     }
 
+    #[inline]
     pub fn fixed(&self) -> Option<Reg> {
         (self.is_reg() && self.fixed_or_scale != NOT_FIXED)
             .then(|| Reg::from_physical_index(self.fixed_or_scale.into()))
     }
 
+    #[inline]
     pub fn tied_to(&self) -> Option<usize> {
         (self.role == Role::TIED).then_some(self.tie_or_modifier.into())
     }
 
+    #[inline]
     pub fn clobbered(&self) -> RegSet {
         if self.kind != OperandKind::CLOBBERS {
             return RegSet::EMPTY;
@@ -307,11 +312,13 @@ impl Operand {
         RegSet([self.value as u32, (self.value >> 32) as u32, self.anchor])
     }
 
+    #[inline]
     pub fn anchor(&self) -> Anchor {
         if self.kind == OperandKind::CLOBBERS { Anchor::None } else { Anchor::unpack(self.anchor) }
     }
 
     /// The typed form, unless the operand is absent or a set of clobbers.
+    #[inline]
     pub fn source(&self) -> Option<Source> {
         let modifier = Modifier(self.tie_or_modifier);
         match self.kind {
@@ -333,15 +340,18 @@ impl Operand {
         }
     }
 
+    #[inline]
     pub fn address(&self) -> Option<Address> {
         self.source()?.memory()
     }
 
     /// The registers it names: none, itself, or the base and index of its address.
+    #[inline]
     pub fn regs(&self) -> impl Iterator<Item = Reg> + use<> {
         [self.reg, self.index].into_iter().filter(|reg| reg.is_some())
     }
 
+    #[inline]
     pub fn regs_mut(&mut self) -> impl Iterator<Item = &mut Reg> {
         [&mut self.reg, &mut self.index].into_iter().filter(|reg| reg.is_some())
     }

@@ -159,10 +159,12 @@ impl RegSet {
         reg.is_physical() && self.0[reg.bank().index()] >> reg.number() & 1 != 0
     }
 
+    #[inline]
     pub fn is_empty(self) -> bool {
         self == Self::EMPTY
     }
 
+    #[inline]
     pub fn iter(self) -> impl Iterator<Item = Reg> {
         let mut rest =
             self.0.iter().rev().fold(0u128, |bits, &bank| bits << Bank::SIZE | u128::from(bank));
@@ -177,12 +179,14 @@ impl RegSet {
 impl BitOr for RegSet {
     type Output = Self;
 
+    #[inline]
     fn bitor(self, other: Self) -> Self {
         self.union(other)
     }
 }
 
 impl BitOrAssign for RegSet {
+    #[inline]
     fn bitor_assign(&mut self, other: Self) {
         *self = self.union(other);
     }
@@ -191,6 +195,7 @@ impl BitOrAssign for RegSet {
 impl BitAnd for RegSet {
     type Output = Self;
 
+    #[inline]
     fn bitand(self, other: Self) -> Self {
         Self(std::array::from_fn(|bank| self.0[bank] & other.0[bank]))
     }
@@ -199,6 +204,7 @@ impl BitAnd for RegSet {
 impl Sub for RegSet {
     type Output = Self;
 
+    #[inline]
     fn sub(self, other: Self) -> Self {
         Self(std::array::from_fn(|bank| self.0[bank] & !other.0[bank]))
     }

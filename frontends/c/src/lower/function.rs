@@ -118,6 +118,8 @@ pub fn lower(module: &mut ModuleLowering, id: GlobalId, symbol: Symbol, body: &B
             format!("control can reach the end of '{}' without returning a value", global.name),
         );
     }
+    // The host would do this later, when the function has left the cache.
+    function.compact();
     function
 }
 

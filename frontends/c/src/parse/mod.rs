@@ -90,7 +90,7 @@ pub fn translation_unit(
         names: &preprocessor.names,
         dialect,
         diagnostics: preprocessor.diagnostics,
-        unit: Unit::new(Types::new(abi, dialect)),
+        unit: Unit::new(Types::new(abi, dialect), preprocessor.tokens.len()),
         scopes: Scopes::new(preprocessor.names.count()),
         linked: FxHashMap::default(),
         function: FunctionState::default(),

@@ -157,8 +157,8 @@ fn read_limited(path: &str) -> std::io::Result<Vec<u8>> {
 }
 
 impl Preprocessor<'_> {
-    pub(super) fn open_main(&mut self, path: &str, text: Vec<u8>, prelude: String) -> Result<()> {
-        let main = self.files.add(path, Text::new(text, self.dialect.trigraphs), false);
+    pub(super) fn open_main(&mut self, path: &str, text: &[u8], prelude: String) -> Result<()> {
+        let main = self.files.add(path, Text::copy_of(text, self.dialect.trigraphs), false);
         let prelude = self.files.add(COMMAND_LINE, Text::new(prelude.into_bytes(), false), false);
         // The prelude takes its locations first, so that a main file that is too large has a place to be reported at.
         for file in [prelude, main] {

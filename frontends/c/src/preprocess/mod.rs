@@ -114,10 +114,10 @@ impl<'a> Preprocessor<'a> {
     }
 
     /// Preprocesses `prelude`, which holds the predefined macros and the command line's, and then the file.
-    pub fn run(&mut self, path: &str, text: Vec<u8>, prelude: String) -> Result<()> {
+    pub fn run(&mut self, path: &str, text: &[u8], prelude: String) -> Result<()> {
         let keywords = crate::token::keyword_table(&mut self.names, self.dialect);
         self.define_dynamic_macros();
-        self.tokens.reserve(text.len() / 8);
+        self.tokens.reserve(text.len() / 4);
         self.open_main(path, text, prelude)?;
         loop {
             let mut token = match self.next_expanded() {
