@@ -4,6 +4,7 @@
 //! simpler terms has been: complex arithmetic, pointer scaling and most builtins leave no trace.
 
 use crate::attributes::Attributes;
+use crate::semantics::Semantics;
 use crate::source::Loc;
 use crate::types::{BitField, Type, Types};
 use passel_sdk::handle;
@@ -330,7 +331,7 @@ pub enum CleanupAction {
     Call(ExprId),
     /// Frees variable-length arrays, by the stack pointer that this variable keeps.
     RestoreStack(LocalId),
-    /// Marks a statement expression, which a jump may leave but not enter.
+    /// Marks a statement expression or the scope of a variably modified type, which no jump may enter.
     Nothing,
 }
 
@@ -350,7 +351,8 @@ pub struct Local {
     pub machine_register: Option<StringId>,
     /// The initializer of a `const` scalar, if it is a constant.
     pub value: Option<ExprId>,
-    pub is_constexpr: bool,
+    /// The initializer of a `constexpr` object.
+    pub constexpr: Option<InitializerId>,
 }
 
 pub struct StringLiteral {
@@ -423,7 +425,9 @@ pub struct Body {
     pub end: Loc,
     /// GNU's `extern inline`.
     pub is_extern_inline: bool,
-    pub strict_float: bool,
+    pub semantics: Semantics,
+    /// It calls `__builtin_setjmp`, after whose second return every variable has its latest value.
+    pub has_volatile_locals: bool,
     /// The labels whose address is taken.
     pub indirect_targets: Vec<LabelId>,
 }

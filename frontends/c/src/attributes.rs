@@ -25,6 +25,7 @@ pub struct Attributes {
     pub resolver: Option<StringId>,
     pub target: Option<StringId>,
     pub clones: Option<StringId>,
+    pub optimize: Option<StringId>,
     /// With its priority.
     pub constructor: Option<u16>,
     pub destructor: Option<u16>,
@@ -55,6 +56,7 @@ impl Attributes {
         self.resolver = new.resolver.or(self.resolver);
         self.target = new.target.or(self.target);
         self.clones = new.clones.or(self.clones);
+        self.optimize = new.optimize.or(self.optimize);
         self.constructor = new.constructor.or(self.constructor);
         self.destructor = new.destructor.or(self.destructor);
     }
@@ -78,6 +80,7 @@ pub enum Attribute {
     Ifunc,
     Target,
     TargetClones,
+    Optimize,
     Constructor,
     Destructor,
     Cleanup,
@@ -128,6 +131,7 @@ pub fn find(name: &str) -> Option<Attribute> {
         "ifunc" => Attribute::Ifunc,
         "target" => Attribute::Target,
         "target_clones" => Attribute::TargetClones,
+        "optimize" => Attribute::Optimize,
         "constructor" => Attribute::Constructor,
         "destructor" => Attribute::Destructor,
         "cleanup" => Attribute::Cleanup,
@@ -141,11 +145,15 @@ pub fn find(name: &str) -> Option<Attribute> {
         | "artificial"
         | "assume"
         | "assume_aligned"
+        | "counted_by"
         | "deprecated"
         | "designated_init"
         | "error"
         | "externally_visible"
         | "fallthrough"
+        | "fd_arg"
+        | "fd_arg_read"
+        | "fd_arg_write"
         | "flatten"
         | "format"
         | "format_arg"
@@ -154,6 +162,7 @@ pub fn find(name: &str) -> Option<Attribute> {
         | "maybe_unused"
         | "no_icf"
         | "no_instrument_function"
+        | "no_profile_instrument_function"
         | "no_reorder"
         | "no_sanitize"
         | "no_sanitize_address"
@@ -165,7 +174,7 @@ pub fn find(name: &str) -> Option<Attribute> {
         | "nonstring"
         | "noplt"
         | "nothrow"
-        | "optimize"
+        | "null_terminated_string_arg"
         | "reproducible"
         | "returns_nonnull"
         | "sentinel"
@@ -178,11 +187,17 @@ pub fn find(name: &str) -> Option<Attribute> {
         | "warning" => Attribute::Advisory,
         "copy"
         | "ext_vector_type"
+        | "force_align_arg_pointer"
+        | "hardbool"
         | "interrupt"
+        | "isr"
         | "ms_abi"
         | "ms_struct"
+        | "musttail"
         | "naked"
+        | "no_caller_saved_registers"
         | "overloadable"
+        | "pcs"
         | "stack_protect"
         | "symver"
         | "zero_call_used_regs" => Attribute::Unsupported,

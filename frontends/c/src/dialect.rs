@@ -1,6 +1,7 @@
 //! What the command line says about the language.
 
-use passel_sdk::ir::{self, Visibility};
+use crate::semantics::Semantics;
+use passel_sdk::ir::Visibility;
 use passel_sdk::plugin::{Action, Flags, SourceRequest};
 
 /// The `-f` flags that the front end implements.
@@ -17,6 +18,11 @@ pub const FLAGS: &[&str] = &[
     "-fno-gnu89-inline",
     "-ffast-math",
     "-fno-fast-math",
+    "-fno-finite-math-only",
+    "-fno-unsafe-math-optimizations",
+    "-fno-associative-math",
+    "-fno-reciprocal-math",
+    "-fsigned-zeros",
     "-fmath-errno",
     "-fno-math-errno",
     "-ffp-contract=off",
@@ -46,6 +52,9 @@ pub const FLAGS: &[&str] = &[
     "-fopenmp-simd",
     "-fdollars-in-identifiers",
     "-fsigned-bitfields",
+    "-fpreprocessed",
+    "-ffile-prefix-map=*",
+    "-fmacro-prefix-map=*",
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -63,14 +72,16 @@ pub struct Dialect {
     pub trigraphs: bool,
     /// The text is assembly, to be preprocessed only.
     pub assembly: bool,
+    /// The text has been through a preprocessor already.
+    pub preprocessed: bool,
+    /// How `__FILE__` rewrites the start of a path. The last that fits wins.
+    prefix_maps: Vec<(String, String)>,
     /// `-MG`.
     pub missing_headers_are_generated: bool,
     /// `None` leaves it to the target.
     pub char_is_signed: Option<bool>,
     pub short_enums: bool,
-    pub signed_overflow_wraps: bool,
-    pub pointer_overflow_wraps: bool,
-    pub strict_aliasing: bool,
+    pub semantics: Semantics,
     pub gnu89_inline: bool,
     pub inlining: bool,
     pub common: bool,
@@ -81,11 +92,7 @@ pub struct Dialect {
     pub optimize: bool,
     pub optimize_size: bool,
     pub openmp_simd: bool,
-    pub fast_math: bool,
     pub math_errno: bool,
-    pub strict_float: bool,
-    /// What every floating-point operation carries.
-    pub float_flags: ir::Flags,
     pub visibility: Visibility,
 }
 
@@ -94,13 +101,11 @@ impl Dialect {
         let flags = &request.flags;
         let (standard, gnu) = standard(flags)?;
         let level = flags.value("-O").unwrap_or("0");
-        let fast_math = flags.switch("-ffast-math").unwrap_or(level == "fast");
-        let strict_float = ["-ftrapping-math", "-frounding-math"]
-            .iter()
-            .any(|flag| flags.switch(flag) == Some(true));
-        let contract =
-            flags.value("-ffp-contract=").map_or(gnu || fast_math, |mode| mode == "fast");
-        let overflow_wraps = flags.switch("-fstrict-overflow") == Some(false);
+        let fast_math = flags.switch("-ffast-math") == Some(true);
+        let prefix_maps = flags.iter().filter_map(|flag| {
+            let map = flag.strip_prefix("-ffile-prefix-map=");
+            map.or(flag.strip_prefix("-fmacro-prefix-map="))?.rsplit_once('=')
+        });
         let hosted =
             last_of(flags, &["-fhosted", "-fno-freestanding"], &["-ffreestanding"]).unwrap_or(true);
         let visibility = flags.value("-fvisibility=").unwrap_or("default");
@@ -109,6 +114,8 @@ impl Dialect {
             gnu,
             trigraphs: !gnu && standard < Standard::C23 || flags.has("-trigraphs"),
             assembly: request.action == Action::PREPROCESS_ASSEMBLY,
+            preprocessed: request.path.ends_with(".i") || flags.has("-fpreprocessed"),
+            prefix_maps: prefix_maps.map(|(old, new)| (old.into(), new.into())).collect(),
             missing_headers_are_generated: flags.has("-MG"),
             char_is_signed: last_of(
                 flags,
@@ -116,11 +123,7 @@ impl Dialect {
                 &["-funsigned-char", "-fno-signed-char"],
             ),
             short_enums: flags.switch("-fshort-enums").unwrap_or(false),
-            signed_overflow_wraps: flags.switch("-fwrapv").unwrap_or(overflow_wraps),
-            pointer_overflow_wraps: flags.switch("-fwrapv-pointer").unwrap_or(overflow_wraps),
-            strict_aliasing: flags
-                .switch("-fstrict-aliasing")
-                .unwrap_or(!matches!(level, "0" | "1" | "" | "g")),
+            semantics: Semantics::new(flags, gnu),
             gnu89_inline: flags.switch("-fgnu89-inline").unwrap_or(standard == Standard::C89),
             inlining: flags.switch("-finline").unwrap_or(true),
             common: flags.switch("-fcommon").unwrap_or(false),
@@ -134,17 +137,23 @@ impl Dialect {
             optimize: level != "0",
             optimize_size: matches!(level, "s" | "z"),
             openmp_simd: flags.has("-fopenmp-simd"),
-            fast_math,
             math_errno: flags.switch("-fmath-errno").unwrap_or(!fast_math),
-            strict_float,
-            float_flags: ir::Flags::CONTRACT.when(contract) | ir::Flags::FAST.when(fast_math),
             visibility: visibility_named(visibility)
                 .ok_or_else(|| format!("unknown visibility in -fvisibility={visibility}"))?,
         })
     }
 
     pub fn assumes_builtin(&self, name: &str) -> bool {
-        self.builtins && !self.disabled_builtins.iter().any(|disabled| disabled == name)
+        self.builtins
+            && (self.gnu || crate::builtins::is_reserved(name, self.standard))
+            && !self.disabled_builtins.iter().any(|disabled| disabled == name)
+    }
+
+    /// `path` as `__FILE__` gives it.
+    pub fn mapped_path(&self, path: &str) -> String {
+        let mut maps = self.prefix_maps.iter().rev();
+        maps.find_map(|(old, new)| Some(format!("{new}{}", path.strip_prefix(old)?)))
+            .unwrap_or_else(|| path.into())
     }
 
     pub fn disables_some_builtin(&self) -> bool {

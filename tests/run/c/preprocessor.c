@@ -39,7 +39,7 @@ in(void) <%
     EXPANDS("1e+ <<= x", JOIN(1e, +) JOIN(<<, =) JOIN(, x) JOIN(, ));
     EXPANDS("13 2", JOIN3(1, , 3) JOIN3(, 2, ));
     EXPANDS("f(1) f(1, 2)", COMMA(1) COMMA(1, 2));
-    EXPANDS("f(1) f(1 , 2)", OPTIONAL(1, NOTHING) OPTIONAL(1, 2));
+    EXPANDS("f(1 ) f(1 , 2)", OPTIONAL(1, NOTHING) OPTIONAL(1, 2));
     EXPANDS("g(1, (2, 3))", NAMED(1, (2, 3)));
     EXPANDS("\"a\\n\" '\"'", "a\n"   '"');
     EXPANDS("0 0 1", TWICE(__COUNTER__) __COUNTER__);

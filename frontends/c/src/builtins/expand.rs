@@ -4,6 +4,7 @@ use super::table::{Expansion, Function};
 use crate::ast::{Address, Base, Comparison, ExprId, ExprKind, Intrinsic};
 use crate::check::Constant;
 use crate::diagnostics::Result;
+use crate::float::{fraction_bits, infinity, quiet_nan};
 use crate::literal;
 use crate::parse::Parser;
 use crate::source::Loc;
@@ -13,32 +14,6 @@ use passel_sdk::ir::{self, Flags, FloatCC, Opcode};
 
 /// Room for the C library's `jmp_buf` on any target, in words.
 const JUMP_BUFFER_WORDS: u64 = 128;
-
-/// The number of bits after the binary point.
-fn fraction_bits(format: ir::Type) -> u32 {
-    match format {
-        ir::Type::F16 => 10,
-        ir::Type::F32 => 23,
-        ir::Type::F64 => 52,
-        ir::Type::F80 => 63,
-        _ => 112,
-    }
-}
-
-pub fn infinity(format: ir::Type) -> u128 {
-    ir::truncate(u128::MAX << fraction_bits(format), format.bits() - 1)
-}
-
-pub fn smallest_normal(format: ir::Type) -> u128 {
-    // The 80-bit format stores the bit before the point.
-    (if format == ir::Type::F80 { 3 } else { 1 }) << fraction_bits(format)
-}
-
-pub fn quiet_nan(format: ir::Type, payload: u128) -> u128 {
-    infinity(format)
-        | 1 << (fraction_bits(format) - 1)
-        | ir::truncate(payload, fraction_bits(format))
-}
 
 impl<'a> Parser<'a> {
     pub(super) fn unary_operation(
@@ -65,11 +40,11 @@ impl<'a> Parser<'a> {
     ) -> Result<ExprId> {
         let ty = self.type_for_letter(function.prototype.as_bytes()[0], function);
         let format = self.unit.types.ir(ty);
-        let float_flags = self.float_flags().when(format.is_float());
+        let float_flags = self.semantics.float_flags().when(format.is_float());
         let result = match (function.expansion, arguments) {
             (Expansion::Operation(Opcode::BSWAP), &[value]) if format == ir::Type::I8 => value,
             (Expansion::Operation(opcode), &[value])
-                if !(opcode == Opcode::RINT && self.float_is_strict()) =>
+                if !(opcode == Opcode::RINT && self.semantics.strict_float()) =>
             {
                 self.unary_operation(opcode, float_flags, value)
             }
@@ -126,6 +101,11 @@ impl<'a> Parser<'a> {
             {
                 self.constant(ty, length as u128, loc)
             }
+            (Expansion::Strcmp, &[a, b])
+                if let Some((a, b)) = self.constant_text(a).zip(self.constant_text(b)) =>
+            {
+                self.integer(ty, a.cmp(b) as i128, loc)
+            }
             (Expansion::Alloca, &[size, ref rest @ ..]) => {
                 let asked = rest
                     .first()
@@ -140,6 +120,15 @@ impl<'a> Parser<'a> {
                 )
             }
             (Expansion::SquareRoot, &[value]) => self.square_root(name, function, value, loc)?,
+            (Expansion::IntegerPower, _) => {
+                let routine = match format {
+                    ir::Type::F32 => "__powisf2",
+                    ir::Type::F64 => "__powidf2",
+                    ir::Type::F80 => "__powixf2",
+                    _ => "__powitf2",
+                };
+                self.call_library(routine, function, arguments, loc)?
+            }
             (Expansion::Fma, _) => self.intrinsic(Intrinsic::Fma, arguments, ty, loc),
             (Expansion::ComplexPart(index), &[value]) => {
                 self.complex_part(value, index, loc).and_then(|part| self.value(part))?
@@ -225,7 +214,7 @@ impl<'a> Parser<'a> {
         loc: Loc,
     ) -> Result<ExprId> {
         self.with_bound(value, |this, value| {
-            let root = this.unary_operation(Opcode::SQRT, this.float_flags(), value);
+            let root = this.unary_operation(Opcode::SQRT, this.semantics.float_flags(), value);
             if !this.dialect.math_errno || this.unit.constant(root).is_some() {
                 return Ok(root);
             }
@@ -329,6 +318,7 @@ impl<'a> Parser<'a> {
             let end = self.intrinsic(Intrinsic::Unreachable, &[], Type::VOID, loc);
             return Ok(self.sequence(jump, end));
         }
+        self.function.has_volatile_locals = true;
         let ty = self.unit.types.array(Type::VOID_POINTER, JUMP_BUFFER_WORDS);
         let local = self.new_local(ty);
         self.unit.locals[local].align = self.unit.types.abi.biggest_alignment;

@@ -1,14 +1,14 @@
 //! The builtins that no prototype describes: they take types, or values of many types.
 
-use super::expand::{infinity, smallest_normal};
+use super::classify::Class;
 use crate::ast::{Address, Base, Comparison, ExprId, ExprKind, Intrinsic};
 use crate::check::Constant;
 use crate::diagnostics::Result;
-use crate::parse::{Arguments, Parser};
+use crate::parse::Parser;
 use crate::source::Loc;
 use crate::token::Kind;
-use crate::types::{CONST, Type, TypeKind};
-use passel_sdk::ir::{Flags, FloatCC, Opcode};
+use crate::types::{Type, TypeKind};
+use passel_sdk::ir::{FloatCC, Opcode};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Generic {
@@ -36,16 +36,6 @@ pub enum Generic {
         operands: Option<Type>,
         only_tests: bool,
     },
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Class {
-    Nan,
-    Infinite,
-    SignedInfinity,
-    Finite,
-    Normal,
-    Negative,
 }
 
 /// `name` follows `__builtin_`.
@@ -79,36 +69,8 @@ pub fn find(name: &str) -> Option<Generic> {
         "isnormal" => Classify(Class::Normal),
         "signbit" | "signbitf" | "signbitl" => Classify(Class::Negative),
         "fpclassify" => FpClassify,
-        _ => return find_overflow(name),
+        _ => return super::overflow::find(name),
     })
-}
-
-/// `add_overflow`, `add_overflow_p`, `saddl_overflow` and their kin.
-fn find_overflow(name: &str) -> Option<Generic> {
-    let (stem, only_tests) = name
-        .strip_suffix("_overflow_p")
-        .map(|stem| (stem, true))
-        .or(name.strip_suffix("_overflow").map(|stem| (stem, false)))?;
-    let operations = [
-        ("add", [Opcode::SADD_OVERFLOW, Opcode::UADD_OVERFLOW]),
-        ("sub", [Opcode::SSUB_OVERFLOW, Opcode::USUB_OVERFLOW]),
-        ("mul", [Opcode::SMUL_OVERFLOW, Opcode::UMUL_OVERFLOW]),
-    ];
-    let (affixes, opcodes) = operations
-        .into_iter()
-        .find_map(|(word, opcodes)| Some((stem.split_once(word)?, opcodes)))?;
-    let operands = match affixes {
-        ("", "") => None,
-        _ if only_tests => return None,
-        ("s", "") => Some(Type::INT),
-        ("s", "l") => Some(Type::LONG),
-        ("s", "ll") => Some(Type::LONG_LONG),
-        ("u", "") => Some(Type::UINT),
-        ("u", "l") => Some(Type::ULONG),
-        ("u", "ll") => Some(Type::ULONG_LONG),
-        _ => return None,
-    };
-    Some(Generic::Overflow { opcodes, operands, only_tests })
 }
 
 impl Parser<'_> {
@@ -146,68 +108,9 @@ impl Parser<'_> {
         }
     }
 
-    fn then<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    pub(super) fn then<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.expect(Kind::Comma)?;
         parse(self)
-    }
-
-    /// Parses a `va_list`, and gives its address.
-    fn va_list_address(&mut self) -> Result<ExprId> {
-        let list = self.assignment()?;
-        let loc = self.loc(list);
-        let address = if self.unit.types.is_array(self.va_list) {
-            self.value(list)?
-        } else {
-            self.address_of(list, loc)?
-        };
-        let types = &self.unit.types;
-        if !types.pointee(self.ty(address)).is_some_and(|target| {
-            types.compatible_unqualified(target, types.innermost(self.va_list))
-        }) {
-            return self.error(loc, "expected a 'va_list'");
-        }
-        Ok(address)
-    }
-
-    fn variadic_builtin(&mut self, builtin: Generic, loc: Loc) -> Result<ExprId> {
-        let list = self.va_list_address()?;
-        let effect = match builtin {
-            Generic::VaArg => {
-                let ty = self.then(Self::type_name)?.unqualified();
-                self.require_complete(ty, loc)?;
-                if self.unit.types.is_array(ty) || self.unit.types.is_scalable(ty) {
-                    return self.error(loc, format!("'va_arg' cannot give {}", self.describe(ty)));
-                }
-                let promoted = self.unit.types.argument_promoted(ty);
-                let argument = self.intrinsic(Intrinsic::VaArg, &[list], promoted, loc);
-                return Ok(self.convert(argument, ty));
-            }
-            Generic::VaStart => {
-                while self.eat(Kind::Comma) {
-                    self.assignment()?;
-                }
-                let signature = self
-                    .function
-                    .current
-                    .and_then(|(id, _)| self.unit.types.signature(self.unit.globals[id].ty));
-                if !signature.is_some_and(|signature| signature.is_variadic) {
-                    return self.error(loc, "'va_start' is used in a function without '...'");
-                }
-                self.intrinsic(Intrinsic::VaStart, &[list], Type::VOID, loc)
-            }
-            Generic::VaCopy => {
-                let (source, size) =
-                    (self.then(Self::va_list_address)?, self.size_of(self.va_list, loc));
-                self.intrinsic(
-                    Intrinsic::Memory(Opcode::MEMCPY),
-                    &[list, source, size],
-                    Type::VOID_POINTER,
-                    loc,
-                )
-            }
-            _ => list,
-        };
-        Ok(self.convert(effect, Type::VOID))
     }
 
     /// type-name "," name ("." name | "[" expression "]")*
@@ -267,7 +170,7 @@ impl Parser<'_> {
         }
     }
 
-    fn lanes(&self, ty: Type) -> Option<u32> {
+    pub(super) fn lanes(&self, ty: Type) -> Option<u32> {
         if let TypeKind::Vector(_, lanes) = self.unit.types.kind(ty) { Some(lanes) } else { None }
     }
 
@@ -382,160 +285,5 @@ impl Parser<'_> {
             | ExprKind::Or(a, b) => self.cannot_fault(a) && self.cannot_fault(b),
             _ => false,
         }
-    }
-
-    fn classify(&mut self, class: Class, value: ExprId, loc: Loc) -> Result<ExprId> {
-        let (ty, format) = (self.ty(value), self.unit.types.ir(self.ty(value)));
-        let magnitude = self.unary_operation(Opcode::FABS, Flags::NONE, value);
-        let compare = |this: &mut Self, cc, lhs, bits| {
-            let rhs = this.constant(ty, bits, loc);
-            this.add(ExprKind::Compare(Comparison::Float(cc), lhs, rhs), Type::INT, loc)
-        };
-        let (opcode, lhs, rhs) = match class {
-            Class::Nan => return Ok(compare(self, FloatCC::Uno, value, 0)),
-            Class::Infinite => return Ok(compare(self, FloatCC::Oeq, magnitude, infinity(format))),
-            Class::Finite => return Ok(compare(self, FloatCC::Olt, magnitude, infinity(format))),
-            Class::Negative => {
-                // A conversion to `double` keeps the sign, even a NaN's.
-                let narrow = self.convert(value, if ty == Type::FLOAT { ty } else { Type::DOUBLE });
-                let bits = self.add(
-                    ExprKind::Reinterpret(narrow),
-                    if ty == Type::FLOAT { Type::INT } else { Type::LONG_LONG },
-                    loc,
-                );
-                let zero = self.integer(Type::INT, 0, loc);
-                return self.binary(Kind::Less, bits, zero, loc);
-            }
-            Class::Normal => (
-                Opcode::AND,
-                self.classify(Class::Finite, value, loc)?,
-                compare(self, FloatCC::Oge, magnitude, smallest_normal(format)),
-            ),
-            Class::SignedInfinity => {
-                let negative = infinity(format) | 1 << (format.bits() - 1);
-                (
-                    Opcode::SUB,
-                    compare(self, FloatCC::Oeq, value, infinity(format)),
-                    compare(self, FloatCC::Oeq, value, negative),
-                )
-            }
-        };
-        Ok(self.operation(opcode, lhs, rhs))
-    }
-
-    fn constant_shuffle(&mut self, arguments: &[ExprId], loc: Loc) -> Result<Option<ExprId>> {
-        let (types, ty) = (&self.unit.types, self.ty(arguments[0]));
-        let (lane, count) = (types.lane(ty), arguments.len() as u32 - 2);
-        let Some(lanes) = self
-            .lanes(ty)
-            .filter(|_| types.ir(ty) == types.ir(self.ty(arguments[1])) && count.is_power_of_two())
-        else {
-            return Ok(None);
-        };
-        let mut operands = Arguments::from_slice(&arguments[..2]);
-        for &argument in &arguments[2..] {
-            let index = self.integer_constant(argument)?;
-            if !(-1..2 * i128::from(lanes)).contains(&index) {
-                return self.error(self.loc(argument), "this index is outside the two vectors");
-            }
-            operands.push(self.integer(Type::INT, index, loc));
-        }
-        let result = self.unit.types.intern(TypeKind::Vector(lane, count));
-        Ok(Some(self.intrinsic(Intrinsic::Shuffle, &operands, result, loc)))
-    }
-
-    fn variable_shuffle(
-        &mut self,
-        first: ExprId,
-        second: ExprId,
-        pattern: ExprId,
-        has_two: bool,
-    ) -> Result<Option<ExprId>> {
-        let (types, ty, indices) = (&self.unit.types, self.ty(first), self.ty(pattern));
-        if !types.is_vector(ty)
-            || types.ir(ty) != types.ir(self.ty(second))
-            || types.ir(ty).as_int() != types.ir(indices)
-        {
-            return Ok(None);
-        }
-        let shuffle = |this: &mut Self, first, second| {
-            Ok(this.intrinsic(
-                Intrinsic::VariableShuffle,
-                &[first, second, pattern],
-                ty,
-                this.loc(first),
-            ))
-        };
-        if has_two {
-            shuffle(self, first, second)
-        } else {
-            self.with_bound(first, |this, only| shuffle(this, only, only))
-        }
-        .map(Some)
-    }
-
-    /// Computes in a type that holds both operands and the result's type, then checks that the result fits.
-    fn overflow(
-        &mut self,
-        opcodes: [Opcode; 2],
-        fixed: Option<Type>,
-        only_tests: bool,
-        arguments: &[ExprId],
-    ) -> Result<Option<ExprId>> {
-        let (mut lhs, mut rhs, mut destination, loc) =
-            (arguments[0], arguments[1], arguments[2], self.loc(arguments[0]));
-        if let Some(ty) = fixed {
-            let pointer = self.unit.types.pointer(ty);
-            (lhs, rhs, destination) = (
-                self.argument(lhs, Some(ty), 1)?,
-                self.argument(rhs, Some(ty), 2)?,
-                self.argument(destination, Some(pointer), 3)?,
-            );
-        }
-        if only_tests {
-            let unused = self.new_local(self.ty(destination));
-            let unused = self.local(unused, loc);
-            destination =
-                self.address_of(unused, loc).map(|address| self.sequence(destination, address))?;
-        }
-        let types = &self.unit.types;
-        let Some(result) =
-            types.pointee(self.ty(destination)).filter(|&ty| !ty.has(CONST) && !types.is_bool(ty))
-        else {
-            return Ok(None);
-        };
-        // A constant that the result's type holds does not force a wider one.
-        let narrowest = |operand| {
-            if self.try_integer(operand).is_some_and(|value| self.fits(value, result)) {
-                result
-            } else {
-                self.ty(operand)
-            }
-        };
-        if [result, self.ty(lhs), self.ty(rhs)].iter().any(|&ty| !types.is_integer(ty)) {
-            return Ok(None);
-        }
-        let all = [result, narrowest(lhs), narrowest(rhs)];
-        let is_signed = all.iter().any(|&ty| types.is_signed(ty));
-        let size = all
-            .iter()
-            .map(|&ty| types.size(ty) << u32::from(is_signed && !types.is_signed(ty)))
-            .fold(4, u64::max);
-        let is_standard = !all.iter().any(|&ty| types.is_bit_int(ty));
-        let Some(wide) = types.integer_of_size(size, is_signed).filter(|_| is_standard) else {
-            let operator = match opcodes[0] {
-                Opcode::SADD_OVERFLOW => Kind::Plus,
-                Opcode::SSUB_OVERFLOW => Kind::Minus,
-                _ => Kind::Star,
-            };
-            return self.checked_in_bit_int(operator, (lhs, rhs), destination, loc).map(Some);
-        };
-        let operands = [self.convert(lhs, wide), self.convert(rhs, wide), destination];
-        Ok(Some(self.intrinsic(
-            Intrinsic::Overflow(opcodes[usize::from(!is_signed)]),
-            &operands,
-            Type::BOOL,
-            loc,
-        )))
     }
 }

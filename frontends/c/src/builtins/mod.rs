@@ -1,13 +1,17 @@
 //! Builtin functions, and the library functions that are treated like them.
 
 mod atomic;
+mod classify;
 mod expand;
 mod generic;
 mod lanes;
+mod overflow;
+mod shuffle;
 mod table;
+mod variadic;
 
 pub use atomic::arithmetic_opcode;
-pub use expand::quiet_nan;
+pub use table::is_reserved;
 
 use crate::ast::{Definition, ExprId, Linkage};
 use crate::diagnostics::Result;
@@ -130,13 +134,7 @@ impl<'a> Parser<'a> {
 
     fn target_function(&mut self, builtin: &'a target::Builtin, loc: Loc) -> ExprId {
         let parameters = builtin.parameters.iter().map(|&ty| self.type_for(ty)).collect();
-        let signature = Signature {
-            result: self.target_result(builtin),
-            parameters,
-            is_variadic: false,
-            has_prototype: true,
-            interface: Default::default(),
-        };
+        let signature = Signature::prototype(self.target_result(builtin), parameters);
         self.assumed_function(
             &builtin.name,
             signature,
@@ -224,15 +222,12 @@ impl<'a> Parser<'a> {
 
     fn signature_of(&mut self, function: Function) -> Signature {
         let letters = function.prototype.trim_end_matches('.').as_bytes();
+        let result = self.type_for_letter(letters[0], function);
+        let parameters =
+            letters[1..].iter().map(|&letter| self.type_for_letter(letter, function)).collect();
         Signature {
-            result: self.type_for_letter(letters[0], function),
-            parameters: letters[1..]
-                .iter()
-                .map(|&letter| self.type_for_letter(letter, function))
-                .collect(),
             is_variadic: function.prototype.ends_with('.'),
-            has_prototype: true,
-            interface: Default::default(),
+            ..Signature::prototype(result, parameters)
         }
     }
 

@@ -11,6 +11,7 @@
 //! | `f` float | `d` double | `e` long double | `g` __float128 |
 //! | `T` the type that the name's suffix picks | `C` its complex type | `a` va_list | `c` unsigned char |
 
+use crate::dialect::Standard;
 use passel_sdk::ir::Opcode;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -26,9 +27,11 @@ pub enum Expansion {
     Mempcpy,
     Bzero,
     Strlen,
+    Strcmp,
     Alloca,
     SquareRoot,
     Fma,
+    IntegerPower,
     ComplexPart(u8),
     Conjugate,
     Parity,
@@ -81,13 +84,23 @@ pub fn library(name: &str) -> Option<Function> {
         .or_else(|| family(name, &[("", b'd'), ("f", b'f'), ("l", b'e')], mathematical))
 }
 
+/// Whether, without GNU's extensions, the compiler may assume more of `name` than its declaration says.
+pub fn is_reserved(name: &str, standard: Standard) -> bool {
+    match name {
+        "mempcpy" | "bzero" | "alloca" => false,
+        "llabs" | "imaxabs" => standard > Standard::C89,
+        "fabs" | "floor" | "ceil" | "sqrt" => true,
+        _ => standard > Standard::C89 || general(name).is_some(),
+    }
+}
+
 /// What follows `__builtin_` in a builtin that is not in the library.
 pub fn intrinsic(name: &str) -> Option<Function> {
     let floats = [("", b'd'), ("f", b'f'), ("l", b'e'), ("q", b'g'), ("f128", b'g')];
     let integers = [("", b'u'), ("l", b'L'), ("ll", b'Q'), ("imax", b'J')];
     let widths = [("8", b'c'), ("16", b'h'), ("32", b'u'), ("64", b'J')];
     (control(name).map(plain))
-        .or_else(|| family(name, &floats, float_constant))
+        .or_else(|| family(name, &floats, float_only))
         .or_else(|| family(name, &integers, bit_count))
         .or_else(|| family(name, &widths, bit_order))
 }
@@ -107,6 +120,7 @@ fn general(name: &str) -> Option<(&'static str, Expansion)> {
         "mempcpy" => return Some(("ppPz", Mempcpy)),
         "bzero" => return Some(("vpz", Bzero)),
         "strlen" => return Some(("zS", Strlen)),
+        "strcmp" => return Some(("iSS", Strcmp)),
         "alloca" => return Some(("pz", Alloca)),
         "malloc" => "pz",
         "calloc" | "aligned_alloc" => "pzz",
@@ -117,7 +131,7 @@ fn general(name: &str) -> Option<(&'static str, Expansion)> {
         "bcopy" => "vPpz",
         "strcpy" | "stpcpy" | "strcat" => "ssS",
         "strncpy" | "stpncpy" | "strncat" => "ssSz",
-        "strcmp" | "strcasecmp" => "iSS",
+        "strcasecmp" => "iSS",
         "strncmp" | "strncasecmp" => "iSSz",
         "strchr" | "strrchr" => "sSi",
         "strstr" | "strpbrk" => "sSS",
@@ -178,20 +192,25 @@ fn mathematical(name: &str) -> Option<(&'static str, Expansion)> {
         "atan2" | "fdim" | "fmod" | "hypot" | "nextafter" | "pow" | "remainder" => ("TTT", Call),
         "ldexp" | "scalbn" => ("TTi", Call),
         "frexp" | "modf" => ("TTp", Call),
+        "scalbln" => ("TTl", Call),
+        "nexttoward" => ("TTe", Call),
+        "remquo" => ("TTTp", Call),
         "ilogb" => ("iT", Call),
         "lrint" | "lround" => ("lT", Call),
         "llrint" | "llround" => ("qT", Call),
         "cabs" | "carg" => ("TC", Call),
-        "ccos" | "cexp" | "clog" | "cproj" | "csin" | "csqrt" => ("CC", Call),
+        "cacos" | "cacosh" | "casin" | "casinh" | "catan" | "catanh" | "ccos" | "ccosh"
+        | "cexp" | "clog" | "cproj" | "csin" | "csinh" | "csqrt" | "ctan" | "ctanh" => ("CC", Call),
         "cpow" => ("CCC", Call),
         _ => return None,
     })
 }
 
-fn float_constant(name: &str) -> Option<(&'static str, Expansion)> {
+fn float_only(name: &str) -> Option<(&'static str, Expansion)> {
     Some(match name {
         "inf" | "huge_val" => ("T", Expansion::Infinity),
         "nan" => ("TS", Expansion::Nan { is_quiet: true }),
+        "powi" => ("TTi", Expansion::IntegerPower),
         "nans" => ("TS", Expansion::Nan { is_quiet: false }),
         _ => return None,
     })

@@ -10,13 +10,18 @@ use crate::token::Kind;
 use crate::types::{CONST, RecordId, Type, TypeKind, VOLATILE};
 
 impl Parser<'_> {
-    pub fn is_lvalue(&self, mut expr: ExprId) -> bool {
+    pub fn is_lvalue(&self, expr: ExprId) -> bool {
+        self.whole_object(expr).is_place()
+    }
+
+    /// What an expression is a member, part or lane of; or else the expression itself.
+    fn whole_object(&self, mut expr: ExprId) -> ExprKind {
         while let ExprKind::Member(base, _) | ExprKind::Part(base, _) | ExprKind::Lane(base, _) =
             self.kind(expr)
         {
             expr = base;
         }
-        self.kind(expr).is_place()
+        self.kind(expr)
     }
 
     pub fn dereference(&mut self, pointer: ExprId, loc: Loc) -> Result<ExprId> {
@@ -31,7 +36,9 @@ impl Parser<'_> {
     pub fn address_of(&mut self, place: ExprId, loc: Loc) -> Result<ExprId> {
         let problem = match self.kind(place) {
             ExprKind::Deref(pointer) => return Ok(pointer),
-            ExprKind::Local(id) if self.unit.locals[id].is_register => "a register variable",
+            _ if matches!(self.whole_object(place), ExprKind::Local(id) if self.unit.locals[id].is_register) => {
+                "a register variable"
+            }
             _ if !self.is_lvalue(place) => "a value that is not an object",
             _ if self.bit_field(place).is_some() => "a bit-field",
             _ => {

@@ -7,8 +7,9 @@
 use super::operator::comparison;
 use crate::ast::{Case, ExprId, ExprKind, Intrinsic, Routine, StringLiteral};
 use crate::diagnostics::Result;
+use crate::float::{parse_float, precision};
 use crate::limits;
-use crate::parse::{Parser, parse_float};
+use crate::parse::Parser;
 use crate::source::Loc;
 use crate::token::Kind;
 use crate::types::Type;
@@ -34,16 +35,6 @@ fn truncated(bits: u128, format: ir::Type) -> BigInt {
     let significand = BigInt::from(ir::truncate(quad, FRACTION) | 1 << FRACTION);
     let magnitude = significand << ((quad >> FRACTION) as u32 & 0x7fff) >> (BIAS + FRACTION);
     if quad >> 127 == 0 { magnitude } else { -magnitude }
-}
-
-fn precision(format: ir::Type) -> u32 {
-    match format {
-        ir::Type::F16 => 11,
-        ir::Type::F32 => 24,
-        ir::Type::F64 => 53,
-        ir::Type::F80 => 64,
-        _ => 113,
-    }
 }
 
 /// `None` where the result is undefined.
@@ -110,7 +101,7 @@ impl Parser<'_> {
             _ if !types.is_limbed(ty) => self.try_bits(value, reads_const)?.into(),
             ExprKind::Load(place) => match self.kind(place) {
                 ExprKind::String(id) => BigInt::from_signed_bytes_le(&self.unit.strings[id].bytes),
-                ExprKind::Local(id) if reads_const || self.unit.locals[id].is_constexpr => {
+                ExprKind::Local(id) if reads_const || self.unit.locals[id].constexpr.is_some() => {
                     self.exact(self.unit.locals[id].value?, true)?
                 }
                 ExprKind::Global(id) if reads_const || self.unit.globals[id].is_constexpr => {
@@ -271,6 +262,19 @@ impl Parser<'_> {
             _ if result == ty => self.extended(value),
             _ => value,
         }
+    }
+
+    /// Whether `+`, `-` or `*` on two integer constants leaves the range of `ty`.
+    pub fn constant_overflows(
+        &self,
+        operator: Kind,
+        (lhs, rhs): (ExprId, ExprId),
+        ty: Type,
+    ) -> Option<bool> {
+        let types = &self.unit.types;
+        let width = (types.is_integer(ty) && !types.is_bool(ty)).then(|| types.width(ty))?;
+        let exact = fold(operator, self.known(lhs)?, self.known(rhs)?, width)?;
+        Some(wrapped(exact.clone(), width, types.is_signed(ty)) != exact)
     }
 
     /// Stores the wrapped result of `+`, `-` or `*` on any integers, and gives whether it lost anything.

@@ -119,13 +119,8 @@ impl<'a> Parser<'a> {
             self.warn(Warning::ImplicitFunction, loc, message);
         }
         if !self.linked.contains_key(text) {
-            let unknown = Signature {
-                result: Type::INT,
-                parameters: Vec::new(),
-                is_variadic: false,
-                has_prototype: false,
-                interface: Default::default(),
-            };
+            let unknown =
+                Signature { has_prototype: false, ..Signature::prototype(Type::INT, Vec::new()) };
             let signature = self.library_signature(text).unwrap_or(unknown);
             self.assumed_function(text, signature, ir::Attributes::NONE, loc);
         }

@@ -2,11 +2,12 @@
 
 use crate::ast::{Comparison, ExprId, ExprKind, Intrinsic};
 use crate::diagnostics::Result;
+use crate::float::{infinity, smallest_normal};
 use crate::parse::Parser;
 use crate::source::Loc;
 use crate::token::Kind;
 use crate::types::{Signature, Type, TypeKind};
-use passel_sdk::ir::{self, FloatCC};
+use passel_sdk::ir::{self, FloatCC, Opcode};
 
 /// An operand's parts. A real operand has no imaginary part, which is not the same as a zero one.
 type Parts = (ExprId, Option<ExprId>);
@@ -180,7 +181,23 @@ impl Parser<'_> {
         ty: Type,
         loc: Loc,
     ) -> Result<ExprId> {
-        let [a, b, c, d] = parts;
+        let (types, part) = (&self.unit.types, self.ty(parts[0]));
+        // Constants divide in the widest format, and by a scaled conjugate, lest squares overflow.
+        let is_wide = operator == Kind::Slash
+            && types.is_float(part)
+            && !self.semantics.strict_float()
+            && parts.iter().all(|&part| self.unit.constant(part).is_some());
+        let [a, b, c, d] =
+            parts.map(|value| self.convert(value, if is_wide { Type::FLOAT128 } else { part }));
+        let [x, y] = if is_wide {
+            let exponent =
+                |value| self.unit.constant(value).unwrap_or(0) & infinity(ir::Type::F128);
+            let scale = exponent(c).max(exponent(d)).max(smallest_normal(ir::Type::F128));
+            let scale = self.constant(Type::FLOAT128, scale, loc);
+            [c, d].map(|value| self.operation(Opcode::FDIV, value, scale))
+        } else {
+            [c, d]
+        };
         let mut combine = |first: (ExprId, ExprId), operator, second: (ExprId, ExprId)| {
             let (first, second) = (
                 self.binary(Kind::Star, first.0, first.1, loc)?,
@@ -192,8 +209,8 @@ impl Parser<'_> {
             (combine((a, c), Kind::Minus, (b, d))?, combine((a, d), Kind::Plus, (b, c))?)
         } else {
             let (real, imaginary) =
-                (combine((a, c), Kind::Plus, (b, d))?, combine((b, c), Kind::Minus, (a, d))?);
-            let norm = combine((c, c), Kind::Plus, (d, d))?;
+                (combine((a, x), Kind::Plus, (b, y))?, combine((b, x), Kind::Minus, (a, y))?);
+            let norm = combine((c, x), Kind::Plus, (d, y))?;
             (
                 self.binary(Kind::Slash, real, norm, loc)?,
                 self.binary(Kind::Slash, imaginary, norm, loc)?,
@@ -202,7 +219,7 @@ impl Parser<'_> {
         let direct = self.narrowed_complex(real, imaginary, ty);
         let is_constant =
             self.unit.constant(real).is_some() && self.unit.constant(imaginary).is_some();
-        if is_constant || self.dialect.fast_math || !self.unit.types.is_float(self.ty(a)) {
+        if is_constant || self.semantics.fast_math && !is_wide || !self.unit.types.is_float(part) {
             return Ok(direct);
         }
         let careful = self.runtime_arithmetic(operator, parts, ty, loc)?;
@@ -236,13 +253,7 @@ impl Parser<'_> {
             ir::Type::F80 => ["__mulxc3", "__divxc3"],
             _ => ["__multc3", "__divtc3"],
         };
-        let signature = Signature {
-            result: ty,
-            parameters: vec![part; 4],
-            is_variadic: false,
-            has_prototype: true,
-            interface: Default::default(),
-        };
+        let signature = Signature::prototype(ty, vec![part; 4]);
         let function = self.assumed_function(
             if operator == Kind::Star { multiply } else { divide },
             signature,

@@ -1,11 +1,11 @@
 //! Conversions: of places to values, by promotion, as if by assignment, and by casts.
 
-use crate::ast::{Element, ExprId, ExprKind};
+use crate::ast::{Element, Expr, ExprId, ExprKind};
 use crate::diagnostics::{Result, Warning};
 use crate::parse::Parser;
 use crate::source::Loc;
 use crate::token::Kind;
-use crate::types::{BitField, CONST, Member, Type, TypeKind, VOLATILE};
+use crate::types::{ATOMIC, BitField, CONST, Member, Type, TypeKind, VOLATILE};
 
 /// Why a value is converted as if by assignment.
 #[derive(Clone, Copy)]
@@ -67,7 +67,7 @@ impl Parser<'_> {
     }
 
     /// The bit-field that a value comes straight from.
-    fn source_bit_field(&self, mut value: ExprId) -> Option<BitField> {
+    pub fn source_bit_field(&self, mut value: ExprId) -> Option<BitField> {
         loop {
             value = match self.kind(value) {
                 ExprKind::Load(place)
@@ -210,6 +210,7 @@ impl Parser<'_> {
             types.is_integer(source)
                 && types.is_integer(target)
                 && types.unsigned(source) == types.unsigned(target)
+                && source.has(ATOMIC) == target.has(ATOMIC)
         };
         if !types.is_void(source)
             && !types.is_void(target)
@@ -231,6 +232,20 @@ impl Parser<'_> {
         let is_bits = |ty| types.is_vector(ty) || types.is_integer(ty) && !types.is_limbed(ty);
         if from == to && self.source_bit_field(value).is_some() {
             return Ok(self.change_type(value, to));
+        }
+        if to == Type::VOID_POINTER
+            && types.is_pointer(from)
+            && self.unit.constant(value) == Some(0)
+        {
+            // Folded, it would pass for a null pointer constant.
+            let kind = ExprKind::Convert(value);
+            return Ok(self.unit.exprs.push(Expr {
+                kind,
+                ty: to,
+                loc,
+                depth: 1,
+                has_effects: false,
+            }));
         }
         if types.is_void(to)
             || types.is_arithmetic(from) && types.is_arithmetic(to) && types.is_complete(to)

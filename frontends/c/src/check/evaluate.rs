@@ -56,15 +56,7 @@ impl Parser<'_> {
         let truth = |expr| operand(expr).map(|bits| self.is_true(bits, self.ty(expr)));
         match kind {
             _ if types.has_wide_lanes(ty) => None,
-            ExprKind::Load(place) => match self.kind(place) {
-                ExprKind::Local(id) if self.unit.locals[id].is_constexpr => {
-                    self.read_constant(place)?.bits()
-                }
-                ExprKind::Global(id) if self.unit.globals[id].is_constexpr => {
-                    self.read_constant(place)?.bits()
-                }
-                _ => None,
-            },
+            ExprKind::Load(place) if self.is_constexpr(place) => self.read_constant(place)?.bits(),
             ExprKind::Convert(value) => self.convert_bits(operand(value)?, self.ty(value), ty),
             ExprKind::Reinterpret(value) => {
                 operand(value).filter(|_| types.bits(ty) == types.bits(self.ty(value)))
@@ -92,7 +84,7 @@ impl Parser<'_> {
         }
     }
 
-    fn convert_bits(&self, bits: u128, from: Type, to: Type) -> Option<u128> {
+    pub(super) fn convert_bits(&self, bits: u128, from: Type, to: Type) -> Option<u128> {
         let types = &self.unit.types;
         if types.is_bool(to) {
             return Some(self.is_true(bits, from).into());
@@ -234,7 +226,7 @@ impl Parser<'_> {
         match (opcode, lhs, rhs) {
             (_, Constant::Bits(a), Constant::Bits(b)) => {
                 let unfolded = || match opcode {
-                    _ if format.is_float() => Some(crate::builtins::quiet_nan(format.lane(), 0)),
+                    _ if format.is_float() => Some(crate::float::quiet_nan(format.lane(), 0)),
                     Opcode::SHL | Opcode::LSHR | Opcode::ASHR => Some(0),
                     _ => None,
                 };
@@ -263,7 +255,7 @@ impl Parser<'_> {
         }
     }
 
-    fn evaluate_address(&self, place: ExprId, reads_const: bool) -> Option<Constant> {
+    pub(super) fn evaluate_address(&self, place: ExprId, reads_const: bool) -> Option<Constant> {
         let types = &self.unit.types;
         let (base, offset) = match self.kind(place) {
             ExprKind::Global(id) if !self.unit.globals[id].is_thread_local => {
@@ -285,42 +277,5 @@ impl Parser<'_> {
             self.evaluate_address(base, reads_const)?
                 .offset_by(offset as i64, types.bits(Type::VOID_POINTER)),
         )
-    }
-
-    /// The scalar in a string, a compound literal or a `const` object.
-    fn read_constant(&self, place: ExprId) -> Option<Constant> {
-        let (types, ty) = (&self.unit.types, self.ty(place));
-        if types.is_aggregate(ty) || self.bit_field(place).is_some() {
-            return None;
-        }
-        let (initializer, offset) = match self.kind(place) {
-            ExprKind::Local(id) => return self.evaluate(self.unit.locals[id].value?, true),
-            ExprKind::CompoundLiteral(_, initializer) => (initializer, 0),
-            _ => match self.evaluate_address(place, true)? {
-                Constant::Address(Address { base: Base::String(id), offset, .. })
-                    if types.is_integer(ty) =>
-                {
-                    let bytes = self.unit.strings[id]
-                        .bytes
-                        .get(usize::try_from(offset).ok()?..)?
-                        .get(..types.size(ty) as usize)?;
-                    return Some(Constant::Bits(
-                        bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte)),
-                    ));
-                }
-                Constant::Address(Address { base: Base::Global(id), offset, .. })
-                    if !self.unit.globals[id].attributes.weak =>
-                {
-                    (self.unit.globals[id].initializer?, offset as u64)
-                }
-                _ => return None,
-            },
-        };
-        let element = self.unit.initializers[initializer]
-            .iter()
-            .rev()
-            .find(|element| element.offset == offset)?;
-        (element.bit_field.is_none() && types.ir(element.ty) == types.ir(ty))
-            .then(|| self.evaluate(element.value, true))?
     }
 }

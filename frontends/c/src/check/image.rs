@@ -72,6 +72,9 @@ impl Parser<'_> {
             ExprKind::Local(id) if let Some(value) = self.unit.locals[id].value => {
                 self.flatten_element(piece(0, value), out)
             }
+            ExprKind::Local(id) if let Some(initializer) = self.unit.locals[id].constexpr => {
+                self.flatten(initializer, element.offset, out)
+            }
             ExprKind::Complex(real, imaginary) => {
                 out.extend([piece(0, real), piece(types.size(self.ty(real)), imaginary)])
             }

@@ -7,6 +7,7 @@ mod access;
 mod bit_int;
 mod call;
 mod complex;
+mod constexpr;
 pub mod convert;
 mod evaluate;
 mod image;
@@ -41,7 +42,7 @@ impl Parser<'_> {
     pub fn add(&mut self, kind: ExprKind, ty: Type, loc: Loc) -> ExprId {
         use ExprKind::*;
         if let Some(bits) = self.fold(kind, ty, &|operand| self.unit.constant(operand))
-            && !(self.float_is_strict() && self.may_raise_float_exception(kind, ty))
+            && !(self.semantics.strict_float() && self.may_be_inexact(kind, ty, bits))
         {
             return self.constant(ty, bits, loc);
         }
@@ -101,10 +102,17 @@ impl Parser<'_> {
         self.unit.exprs.push(Expr { kind, ty, loc, depth, has_effects })
     }
 
-    fn may_raise_float_exception(&self, kind: ExprKind, ty: Type) -> bool {
+    /// Whether an operation that folds to `bits` might heed the rounding mode or raise an exception.
+    fn may_be_inexact(&self, kind: ExprKind, ty: Type, bits: u128) -> bool {
         self.function.current.is_some()
             && self.unit.types.is_float(ty)
-            && matches!(kind, ExprKind::Binary(..))
+            && match kind {
+                ExprKind::Binary(..) | ExprKind::Unary(Opcode::SQRT, ..) => true,
+                ExprKind::Convert(value) => {
+                    self.convert_bits(bits, ty, self.ty(value)) != self.unit.constant(value)
+                }
+                _ => false,
+            }
     }
 
     pub fn constant(&mut self, ty: Type, bits: u128, loc: Loc) -> ExprId {
@@ -141,7 +149,7 @@ impl Parser<'_> {
             is_register: false,
             machine_register: None,
             value: None,
-            is_constexpr: false,
+            constexpr: None,
         })
     }
 

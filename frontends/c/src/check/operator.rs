@@ -22,10 +22,6 @@ pub(super) fn comparison(operator: Kind) -> Option<(IntCC, FloatCC)> {
 }
 
 impl Parser<'_> {
-    pub fn float_flags(&self) -> Flags {
-        self.dialect.float_flags.without(Flags::CONTRACT.when(!self.allows_contraction()))
-    }
-
     /// `+`, `-`, `~` or `!`.
     pub fn unary(&mut self, operator: Kind, operand: ExprId, loc: Loc) -> Result<ExprId> {
         if operator == Kind::Bang {
@@ -39,9 +35,11 @@ impl Parser<'_> {
         match operator {
             _ if types.is_complex(ty) => self.complex_unary(operator, operand, loc),
             Kind::Plus if is_integer || is_float => Ok(operand),
-            Kind::Minus if is_float => {
-                Ok(self.add(ExprKind::Unary(Opcode::FNEG, self.float_flags(), operand), ty, loc))
-            }
+            Kind::Minus if is_float => Ok(self.add(
+                ExprKind::Unary(Opcode::FNEG, self.semantics.float_flags(), operand),
+                ty,
+                loc,
+            )),
             Kind::Minus if is_integer => {
                 let zero = self.integer(ty, 0, loc);
                 self.binary(Kind::Minus, zero, operand, loc)
@@ -140,16 +138,16 @@ impl Parser<'_> {
         }
         let no_wrap = Flags::NSW.when(
             is_signed
-                && !self.dialect.signed_overflow_wraps
+                && !self.semantics.signed_overflow_wraps
                 && !types.is_vector(ty)
                 && types.bits(ty) >= 32,
         );
         let by_sign = |signed, unsigned| (if is_signed { signed } else { unsigned }, Flags::NONE);
         let (opcode, flags) = match operator {
-            Kind::Plus if is_float => (Opcode::FADD, self.float_flags()),
-            Kind::Minus if is_float => (Opcode::FSUB, self.float_flags()),
-            Kind::Star if is_float => (Opcode::FMUL, self.float_flags()),
-            Kind::Slash if is_float => (Opcode::FDIV, self.float_flags()),
+            Kind::Plus if is_float => (Opcode::FADD, self.semantics.float_flags()),
+            Kind::Minus if is_float => (Opcode::FSUB, self.semantics.float_flags()),
+            Kind::Star if is_float => (Opcode::FMUL, self.semantics.float_flags()),
+            Kind::Slash if is_float => (Opcode::FDIV, self.semantics.float_flags()),
             _ if is_float => return None,
             Kind::Plus => (Opcode::ADD, no_wrap),
             Kind::Minus => (Opcode::SUB, no_wrap),
@@ -256,7 +254,7 @@ impl Parser<'_> {
         loc: Loc,
     ) -> Result<ExprId> {
         let (ptrdiff_t, stays_inside) =
-            (self.unit.types.ptrdiff_t, !self.dialect.pointer_overflow_wraps);
+            (self.unit.types.ptrdiff_t, !self.semantics.pointer_overflow_wraps);
         let (stride, mut offset) = (self.stride(target, loc)?, self.convert(index, ptrdiff_t));
         let no_wrap = Flags::NSW.when(stays_inside);
         if self.unit.constant(stride) != Some(1) {

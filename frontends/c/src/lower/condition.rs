@@ -13,7 +13,7 @@ impl Lowering<'_, '_> {
         match comparison {
             Comparison::Int(cc) => self.b.icmp(cc, lhs, rhs),
             Comparison::Float(cc) => {
-                let flags = self.module.dialect.float_flags.without(ir::Flags::CONTRACT);
+                let flags = ir::Flags::FAST.when(self.body.semantics.fast_math);
                 self.b.flagged(flags).fcmp(cc, lhs, rhs)
             }
         }

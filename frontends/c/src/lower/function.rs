@@ -12,6 +12,7 @@ pub struct Lowering<'a, 'f> {
     pub module: &'f mut ModuleLowering<'a>,
     pub unit: &'a Unit,
     pub types: &'a Types,
+    pub body: &'f Body,
     pub b: Builder<'f>,
     /// Whether control can get to the end of the current block. If not, it is dropped in the end.
     pub is_reachable: bool,
@@ -65,6 +66,7 @@ pub fn lower(module: &mut ModuleLowering, id: GlobalId, symbol: Symbol, body: &B
         module,
         unit,
         types,
+        body,
         b: function.at_end(entry),
         is_reachable: true,
         bound: Vec::new(),

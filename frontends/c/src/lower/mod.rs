@@ -308,8 +308,10 @@ impl<'a> ModuleLowering<'a> {
                     return None;
                 }
                 referenced_symbols(&lowered).for_each(|used| self.need(used));
-                data.attributes |= Attributes::STRICT_FLOAT.when(body.strict_float)
-                    | Attributes::NO_BUILTIN.when(self.dialect.disables_some_builtin())
+                let may_call =
+                    body.semantics.loops_become_calls && !self.dialect.disables_some_builtin();
+                data.attributes |= Attributes::STRICT_FLOAT.when(body.semantics.strict_float())
+                    | Attributes::NO_BUILTIN.when(!may_call)
                     | Attributes::NOINLINE.when(!self.dialect.inlining && !inlines);
                 function = Some(lowered);
             }

@@ -21,7 +21,7 @@ const BIT_FIELDS: u16 = 1;
 impl Lowering<'_, '_> {
     /// The object of type `ty` at `address`.
     pub fn object(&self, address: Value, ty: Type) -> Place {
-        let is_punned = !self.module.dialect.strict_aliasing || self.types.may_alias(ty);
+        let is_punned = !self.body.semantics.strict_aliasing || self.types.may_alias(ty);
         let tag = AliasTag {
             class: if is_punned { 0 } else { self.alias_class(ty) },
             ..AliasTag::default()
@@ -97,6 +97,7 @@ impl Lowering<'_, '_> {
             let holder = self.object(place.address, Type::VOID_POINTER);
             place.address = self.load(holder);
         }
+        place.access.volatile |= self.body.has_volatile_locals;
         place
     }
 

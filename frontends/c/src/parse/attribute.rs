@@ -1,7 +1,7 @@
 //! The syntax of attributes, and those that change a type.
 
 use super::Parser;
-use crate::ast::StringId;
+use crate::ast::{StringId, StringLiteral};
 use crate::attributes::{self, Attribute, Attributes};
 use crate::check::scope::Meaning;
 use crate::diagnostics::{Result, Warning};
@@ -124,6 +124,13 @@ impl Parser<'_> {
             Some(Attribute::TargetClones) => {
                 into.clones = Some(self.parenthesized(Self::comma_separated_strings)?)
             }
+            Some(Attribute::Optimize) => {
+                let mut options =
+                    Vec::from_iter(into.optimize.map(|own| self.unit.strings[own].text()));
+                self.parenthesized(|this| this.optimize_options(&mut options))?;
+                into.optimize =
+                    Some(self.unit.strings.push(StringLiteral::narrow(&options.join(","))));
+            }
             Some(Attribute::Constructor) => into.constructor = Some(self.priority(has_operands)?),
             Some(Attribute::Destructor) => into.destructor = Some(self.priority(has_operands)?),
             Some(Attribute::Cleanup) => {
@@ -195,6 +202,19 @@ impl Parser<'_> {
             .into();
         }
         Ok(joined)
+    }
+
+    /// (string | level),*
+    fn optimize_options(&mut self, options: &mut Vec<String>) -> Result<()> {
+        loop {
+            options.push(match self.token.kind {
+                Kind::String => self.narrow_string().map(|text| self.unit.strings[text].text())?,
+                _ => self.constant_expression()?.to_string(),
+            });
+            if !self.eat(Kind::Comma) {
+                return Ok(());
+            }
+        }
     }
 
     fn priority(&mut self, is_given: bool) -> Result<u16> {

@@ -1,6 +1,7 @@
 //! Declarations, at file scope and in blocks.
 
 use super::Parser;
+use super::constraints::Role;
 use super::declarator::Declarator;
 use super::specifiers::{Specifiers, Storage};
 use crate::ast::{
@@ -74,6 +75,11 @@ impl Parser<'_> {
             for length in self.pending_lengths.split_off(outer_lengths) {
                 self.emit(StmtKind::Expr(length), declarator.loc);
             }
+            self.check_declaration(&specifiers, &declarator, Role::Declaration);
+            if !self.scopes.is_file_scope() && self.unit.types.is_variably_modified(declarator.ty) {
+                // A jump past this would leave the lengths unset.
+                self.defer(CleanupAction::Nothing, declarator.loc);
+            }
             self.declare(&specifiers, declarator, asm_label)?;
             is_first = false;
             if !self.eat(Kind::Comma) {
@@ -100,6 +106,15 @@ impl Parser<'_> {
         } else {
             None
         };
+        if specifiers.is_constexpr && inferred.is_none() && !self.at(Kind::Equal) {
+            return self.error(loc, "a 'constexpr' object needs an initializer");
+        }
+        if specifiers.storage == Storage::Register
+            && asm_label.is_some()
+            && self.scopes.is_file_scope()
+        {
+            return self.error(loc, "global register variables are not supported");
+        }
         let is_function = self.unit.types.is_function(declarator.ty);
         let has_linkage =
             self.scopes.is_file_scope() || is_function || specifiers.storage == Storage::Extern;
@@ -136,7 +151,8 @@ impl Parser<'_> {
         if matches!(self.unit.globals[id].definition, Definition::Object(_)) {
             return self.redefinition(declarator.name, id, loc);
         }
-        let (ty, initializer) = self.initializer_or(inferred, self.unit.globals[id].ty, loc)?;
+        let (ty, initializer) =
+            self.initializer_or(inferred, specifiers, self.unit.globals[id].ty, loc)?;
         self.unit.globals[id].is_constexpr = specifiers.is_constexpr;
         self.define_object(id, ty, initializer)
     }
@@ -171,6 +187,7 @@ impl Parser<'_> {
     fn initializer_or(
         &mut self,
         inferred: Option<ExprId>,
+        specifiers: &Specifiers,
         ty: Type,
         loc: Loc,
     ) -> Result<(Type, InitializerId)> {
@@ -184,7 +201,7 @@ impl Parser<'_> {
                     value,
                 }]),
             )),
-            None => self.initializer(ty, loc),
+            None => self.initializer(ty, specifiers.is_constexpr, loc),
         }
     }
 
@@ -335,7 +352,7 @@ impl Parser<'_> {
                 self.emit(StmtKind::Expr(clear), loc);
             }
         } else if inferred.is_some() || self.eat(Kind::Equal) {
-            let (ty, initializer) = self.initializer_or(inferred, ty, loc)?;
+            let (ty, initializer) = self.initializer_or(inferred, specifiers, ty, loc)?;
             self.require_no_flexible_initializer(ty, initializer)?;
             self.unit.locals[id].ty = ty;
             if let [Element { value, .. }] = self.unit.initializers[initializer][..]
@@ -347,7 +364,10 @@ impl Parser<'_> {
                     .map(|bits| self.constant(ty.unqualified(), bits, loc))
                     .or_else(|| self.exact(value, true).map(|_| value));
                 self.unit.locals[id].value = constant;
-                self.unit.locals[id].is_constexpr = specifiers.is_constexpr;
+            }
+            if specifiers.is_constexpr {
+                self.image(ty, initializer)?;
+                self.unit.locals[id].constexpr = Some(initializer);
             }
             self.emit(StmtKind::Initialize(id, initializer), loc);
         } else {
@@ -408,6 +428,12 @@ impl Parser<'_> {
                     );
                 }
             }
+            let global = &self.unit.globals[id];
+            let has_contents =
+                matches!(global.definition, Definition::Object(_) | Definition::Function(_));
+            if attributes.alias.is_some() && has_contents && !global.is_inline_only() {
+                self.report(loc, format!("'{}' is both defined and an alias", global.name));
+            }
             if matches!(self.unit.globals[id].definition, Definition::Tentative) {
                 match self.unit.types.kind(ty) {
                     TypeKind::Array(element, Length::Unknown) => {
@@ -423,7 +449,7 @@ impl Parser<'_> {
         if self.unit.types.has_variable_size(ty) {
             return self.error(loc, "a compound literal cannot be a variable-length array");
         }
-        let (ty, initializer) = self.initializer(ty, loc)?;
+        let (ty, initializer) = self.initializer(ty, false, loc)?;
         if self.function.current.is_some() || !self.scopes.is_file_scope() {
             self.require_no_flexible_initializer(ty, initializer)?;
             let local = self.new_local(ty);

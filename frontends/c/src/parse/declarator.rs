@@ -1,6 +1,7 @@
 //! Declarators, parameter lists and type names.
 
 use super::Parser;
+use super::constraints::{MISPLACED_HINT, Role, UNTYPED_PARAMETERS};
 use super::specifiers::{self, Specifiers, Storage};
 use crate::ast::{ExprId, ExprKind, LocalId};
 use crate::attributes::Attributes;
@@ -11,7 +12,7 @@ use crate::limits;
 use crate::names::Name;
 use crate::source::Loc;
 use crate::token::{Keyword, Kind, Token};
-use crate::types::{ATOMIC, Length, Qualifiers, Signature, Type, TypeKind};
+use crate::types::{ATOMIC, CONST, Length, Qualifiers, Signature, Type, TypeKind};
 use passel_sdk::ir::Interface;
 use smallvec::SmallVec;
 
@@ -24,8 +25,10 @@ pub struct Declarator {
     pub attributes: Attributes,
     /// Of the function that it declares, if it declares one with a list of its own.
     pub parameters: Option<Box<Parameters>>,
-    /// Written in its outermost brackets, for the pointer that a parameter becomes.
-    array_qualifiers: Qualifiers,
+    /// If its outermost brackets hold `static` or qualifiers, those of the pointer that a parameter becomes.
+    pub array_hints: Option<Qualifiers>,
+    /// Some bound is `[*]`.
+    pub has_star: bool,
 }
 
 #[derive(Default)]
@@ -35,6 +38,8 @@ pub struct Parameters {
     pub identifiers: Vec<Token>,
     is_variadic: bool,
     has_prototype: bool,
+    /// Some parameter has a bound of `[*]`.
+    pub has_star: bool,
     interface: Interface,
     pub scope: SavedScope,
     pub lengths: Vec<ExprId>,
@@ -42,7 +47,7 @@ pub struct Parameters {
 
 enum Derivation {
     Pointer(Qualifiers),
-    Array(Bound, Qualifiers),
+    Array(Bound, Option<Qualifiers>),
     Function(Box<Parameters>),
 }
 
@@ -70,6 +75,7 @@ impl Parser<'_> {
             {
                 return this.error(declarator.loc, "a type name cannot declare anything");
             }
+            this.check_declaration(&specifiers, &declarator, Role::TypeName);
             Ok(this.with_typedef_attributes(declarator.ty, &declarator.attributes))
         })
     }
@@ -90,26 +96,36 @@ impl Parser<'_> {
             ty,
             attributes,
             parameters: None,
-            array_qualifiers: 0,
+            array_hints: None,
+            has_star: false,
         };
         let mut derivations = Derivations::new();
         self.derivations(&mut declarator, &mut derivations)?;
         for derivation in derivations.into_iter().rev() {
-            (declarator.parameters, declarator.array_qualifiers) = (None, 0);
             let (inner, loc) = (declarator.ty, declarator.loc);
+            if declarator.parameters.take().is_some_and(|list| !list.identifiers.is_empty()) {
+                self.report(loc, UNTYPED_PARAMETERS);
+            }
+            if declarator.array_hints.take().is_some() {
+                self.report(loc, MISPLACED_HINT);
+            }
             declarator.ty = match derivation {
                 Derivation::Pointer(qualifiers) => {
                     let pointer = self.unit.types.pointer(inner);
-                    self.unit.types.qualified(pointer, qualifiers)
+                    self.qualify(pointer, qualifiers, loc)?
                 }
-                Derivation::Array(bound, qualifiers) => {
-                    declarator.array_qualifiers = qualifiers;
+                Derivation::Array(bound, hints) => {
+                    declarator.array_hints = hints;
+                    declarator.has_star |= matches!(bound, Bound::Star);
                     self.array_type(inner, bound, loc)?
                 }
                 Derivation::Function(parameters) => {
                     self.function_type(inner, declarator.parameters.insert(parameters), loc)?
                 }
             };
+        }
+        if specifiers.is_constexpr {
+            declarator.ty = self.unit.types.qualified(declarator.ty, CONST);
         }
         self.trailing_attributes(&mut declarator)?;
         Ok(declarator)
@@ -186,10 +202,11 @@ impl Parser<'_> {
 
     fn array_suffix(&mut self) -> Result<Derivation> {
         self.advance();
-        self.eat_keyword(Keyword::Static);
+        let mut is_static = self.eat_keyword(Keyword::Static);
         let qualifiers = self.qualifier_list(&mut Attributes::default())?;
-        self.eat_keyword(Keyword::Static);
+        is_static |= self.eat_keyword(Keyword::Static);
         let bound = match (self.token.kind, self.peek(1).kind) {
+            _ if is_static => Bound::Given(self.assignment_value()?),
             (Kind::RightBracket, _) => Bound::None,
             (Kind::Star, Kind::RightBracket) => {
                 self.advance();
@@ -198,7 +215,7 @@ impl Parser<'_> {
             _ => Bound::Given(self.assignment_value()?),
         };
         self.expect(Kind::RightBracket)?;
-        Ok(Derivation::Array(bound, qualifiers))
+        Ok(Derivation::Array(bound, (is_static || qualifiers != 0).then_some(qualifiers)))
     }
 
     fn array_type(&mut self, element: Type, bound: Bound, loc: Loc) -> Result<Type> {
@@ -210,6 +227,9 @@ impl Parser<'_> {
                     self.describe(element)
                 ),
             );
+        }
+        if !self.unit.types.size(element).is_multiple_of(self.unit.types.align(element).into()) {
+            return self.error(loc, "an array's elements cannot be aligned beyond their size");
         }
         let size_t = self.unit.types.size_t;
         let length = match bound {
@@ -302,8 +322,12 @@ impl Parser<'_> {
                 && declarator.name == Name::EMPTY
                 && list.locals.is_empty();
             if is_sole_void && self.at(Kind::RightParen) {
+                if declarator.ty.qualifiers() != 0 || specifiers.storage != Storage::None {
+                    self.report(specifiers.loc, "the 'void' of an empty list must stand alone");
+                }
                 break;
             }
+            list.has_star |= declarator.has_star;
             list.locals.push(self.declare_parameter(&specifiers, &declarator)?);
             if !self.eat(Kind::Comma) {
                 break;
@@ -326,6 +350,7 @@ impl Parser<'_> {
                 .error(specifiers.loc, "the only storage class for a parameter is 'register'");
         }
         self.warn_if_implicit(specifiers);
+        self.check_declaration(specifiers, declarator, Role::Parameter);
         let types = &mut self.unit.types;
         let ty = match types.kind(declarator.ty) {
             TypeKind::Array(element, _) => types.pointer(element),
@@ -336,7 +361,7 @@ impl Parser<'_> {
             }
             _ => declarator.ty,
         };
-        let ty = types.qualified(ty, declarator.array_qualifiers);
+        let ty = types.qualified(ty, declarator.array_hints.unwrap_or(0));
         let local = self.new_local(ty);
         self.unit.locals[local].is_register = specifiers.storage == Storage::Register;
         if declarator.name != Name::EMPTY {

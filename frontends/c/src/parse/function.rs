@@ -1,5 +1,6 @@
 //! Function definitions, with prototypes or in the old style.
 
+use super::constraints::Role;
 use super::declarator::{Declarator, Parameters};
 use super::specifiers::{Specifiers, Storage};
 use super::{FunctionState, Parser};
@@ -25,6 +26,7 @@ impl Parser<'_> {
         if specifiers.storage == Storage::Typedef {
             return self.error(loc, "a function definition cannot be a typedef");
         }
+        self.check_declaration(specifiers, &declarator, Role::Definition);
         let list = declarator.parameters.take().unwrap_or_default();
         // An old-style definition takes on the prototype that came before it.
         if let Some(&old) = self.linked.get(self.text(name)) {
@@ -33,14 +35,18 @@ impl Parser<'_> {
                 (types.signature(declarator.ty), types.signature(old.ty))
                 && !new.has_prototype
                 && !old.is_implicit
-                && previous.parameters.len() == list.identifiers.len()
+                && previous.has_prototype
                 && types.compatible(new.result, previous.result)
             {
                 declarator.ty = old.ty;
+                if previous.parameters.len() != list.identifiers.len() {
+                    self.report(loc, "the number of parameters does not match the prototype");
+                }
             }
         }
         let id = self.declare_linked(specifiers, &declarator)?;
         self.apply_target_pragmas(id);
+        let semantics = self.semantics_of(id);
         let global = &mut self.unit.globals[id];
         if matches!(&global.definition, Definition::Function(body) if !body.is_extern_inline) {
             return self.redefinition(name, id, loc);
@@ -51,8 +57,9 @@ impl Parser<'_> {
             uses_gnu_inline && specifiers.is_inline && specifiers.storage == Storage::Extern;
 
         self.function = FunctionState { current: Some((id, name)), ..FunctionState::default() };
+        let outer = std::mem::replace(&mut self.semantics, semantics);
         let body = self.function_body(id, *list, is_extern_inline, loc);
-        self.function = FunctionState::default();
+        (self.function, self.semantics) = (FunctionState::default(), outer);
         self.unit.globals[id].definition = Definition::Function(Box::new(body?));
         Ok(())
     }
@@ -81,16 +88,23 @@ impl Parser<'_> {
         for length in [list.lengths, std::mem::take(&mut self.pending_lengths)].concat() {
             self.emit(StmtKind::Expr(length), loc);
         }
-        let outer_pragmas = (self.pragma_state.fenv_access, self.pragma_state.no_contraction);
         self.expect(Kind::LeftBrace)?;
         let end = self.block_items()?;
         self.scopes.leave();
         let statement = self.close_block(start, 0, loc);
         self.check_jumps();
-        let strict_float = self.float_is_strict();
-        (self.pragma_state.fenv_access, self.pragma_state.no_contraction) = outer_pragmas;
+        let mut semantics = self.semantics;
+        semantics.rounding_math |= self.function.accesses_float_environment;
         let indirect_targets = std::mem::take(&mut self.function.indirect_targets);
-        Ok(Body { parameters, statement, end, is_extern_inline, strict_float, indirect_targets })
+        Ok(Body {
+            parameters,
+            statement,
+            end,
+            is_extern_inline,
+            semantics,
+            has_volatile_locals: self.function.has_volatile_locals,
+            indirect_targets,
+        })
     }
 
     pub(super) fn result_type(&self) -> Type {

@@ -21,6 +21,10 @@ struct Subobject {
     offset: u64,
     bit_field: Option<BitField>,
     is_unreachable: bool,
+    /// Nothing follows it in the whole object, so a flexible array in it has room to grow.
+    is_last: bool,
+    /// False inside a flexible array that has none.
+    has_room: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -40,6 +44,8 @@ struct Range {
 
 #[derive(Default)]
 struct Elements {
+    /// For a `constexpr` object, no conversion may change a value.
+    is_exact: bool,
     /// One that has been overridden has the value `NONE`.
     list: Vec<Element>,
     /// The offsets and indices of the first `indexed` elements. Only designators that go back need it.
@@ -53,14 +59,26 @@ struct Elements {
 
 impl Parser<'_> {
     /// Parses an initializer for `ty`, and returns that type with its length filled in.
-    pub(super) fn initializer(&mut self, ty: Type, loc: Loc) -> Result<(Type, InitializerId)> {
+    pub(super) fn initializer(
+        &mut self,
+        ty: Type,
+        is_exact: bool,
+        loc: Loc,
+    ) -> Result<(Type, InitializerId)> {
         let unsized_element = match self.unit.types.kind(ty) {
             TypeKind::Array(element, Length::Unknown) => Some(element),
             _ => self.require_complete(ty, loc).map(|()| None)?,
         };
         let (object, mut out) = (
-            Subobject { ty, offset: 0, bit_field: None, is_unreachable: false },
-            Elements::default(),
+            Subobject {
+                ty,
+                offset: 0,
+                bit_field: None,
+                is_unreachable: false,
+                is_last: true,
+                has_room: true,
+            },
+            Elements { is_exact, ..Elements::default() },
         );
         let length = if self.at(Kind::LeftBrace) {
             self.braced(object, &mut out)?
@@ -93,17 +111,21 @@ impl Parser<'_> {
             ty,
             offset: offset.saturating_add(level.next.saturating_mul(types.size(ty))),
             bit_field: None,
+            is_last: false,
             ..level.aggregate
         };
         match types.kind(ty) {
             TypeKind::Array(ty, Length::Fixed(length)) => {
                 (level.next < length).then(|| element(ty))
             }
-            TypeKind::Array(ty, _) => Some(element(ty)),
+            TypeKind::Array(ty, _) => Some(Subobject {
+                has_room: level.aggregate.is_last && level.aggregate.has_room,
+                ..element(ty)
+            }),
             TypeKind::Vector(ty, lanes) => (level.next < lanes.into()).then(|| element(ty)),
             TypeKind::Record(id) => {
-                let members =
-                    types.records[id].members.iter().enumerate().skip(level.next as usize);
+                let record = &types.records[id];
+                let members = record.members.iter().enumerate().skip(level.next as usize);
                 let (index, member) = { members }
                     .find(|(_, member)| member.name != Name::EMPTY || member.bit_field.is_none())?;
                 level.next = index as u64;
@@ -112,6 +134,9 @@ impl Parser<'_> {
                     offset: offset + member.offset,
                     bit_field: member.bit_field,
                     is_unreachable: member.is_unreachable,
+                    is_last: level.aggregate.is_last
+                        && (record.is_union || index + 1 == record.members.len()),
+                    has_room: level.aggregate.has_room,
                 })
             }
             _ => (level.next == 0).then_some(level.aggregate),
@@ -146,6 +171,7 @@ impl Parser<'_> {
             let first_new = out.list.len();
             let target = self.next_subobject(&mut levels);
             if let Some(target) = target.filter(|_| self.at(Kind::LeftBrace)) {
+                self.clear_copies(target, &ranges, out);
                 self.nested(|this| this.braced(target, out))?;
             } else if self.at(Kind::LeftBrace) {
                 self.warn(
@@ -227,10 +253,14 @@ impl Parser<'_> {
 
     /// Adds one element. Returns the length of the array, if that is what it fills.
     fn store(&mut self, target: Subobject, value: ExprId, out: &mut Elements) -> Result<u64> {
-        let (Subobject { mut ty, offset, bit_field, is_unreachable }, loc) =
+        let (Subobject { mut ty, offset, bit_field, is_unreachable, is_last, has_room }, loc) =
             (target, self.loc(value));
         if is_unreachable {
             return self.error(loc, crate::types::byte_order::UNREACHABLE);
+        }
+        if !has_room || !is_last && !self.unit.types.is_complete(ty) {
+            return self
+                .error(loc, "a flexible array member can be initialized only at an object's end");
         }
         let mut length = 0;
         let value = if let TypeKind::Array(element, own_length) = self.unit.types.kind(ty) {
@@ -256,7 +286,15 @@ impl Parser<'_> {
             value
         } else {
             let value = self.value(value)?;
-            self.assigned(value, ty, Context::Initialization)?
+            let converted = self.assigned(value, ty, Context::Initialization)?;
+            if out.is_exact && !self.keeps_value(value, converted) {
+                let message = format!(
+                    "a 'constexpr' {} cannot hold this value",
+                    self.describe(ty.unqualified())
+                );
+                return self.error(loc, message);
+            }
+            converted
         };
         if self.has_subobjects(ty) {
             self.clear(Subobject { ty, ..target }, out);
@@ -286,6 +324,17 @@ impl Parser<'_> {
         let inside: Vec<_> =
             by_offset.extract_if((object.offset, 0)..(end, 0), is_inside).collect();
         inside.into_iter().for_each(|(_, index)| list[index].value = ExprId::NONE);
+    }
+
+    /// The same for each place that the ranges will copy `first` to.
+    fn clear_copies(&self, first: Subobject, ranges: &[Range], out: &mut Elements) {
+        let [range, inner @ ..] = ranges else { return self.clear(first, out) };
+        let (copies, end) = (range.copies.min(limits::INITIALIZER_ELEMENTS as u64), out.end);
+        let offsets =
+            (0..=copies).map(|copy| first.offset.saturating_add(copy.saturating_mul(range.stride)));
+        for offset in offsets.take_while(|&offset| offset < end && range.stride > 0) {
+            self.clear_copies(Subobject { offset, ..first }, inner, out);
+        }
     }
 
     /// designation = ("[" constant ("..." constant)? "]" | "." name)+ "=" | name ":"

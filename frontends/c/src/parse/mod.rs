@@ -5,6 +5,7 @@
 
 mod asm;
 mod attribute;
+mod constraints;
 mod declaration;
 mod declarator;
 mod expression;
@@ -15,10 +16,9 @@ mod primary;
 mod record;
 mod specifiers;
 mod statement;
+mod switch;
 
 pub use expression::Arguments;
-
-pub use primary::parse_float;
 
 use crate::ast::{CleanupId, ExprId, GlobalId, LabelId, StmtId, Unit};
 use crate::check::scope::Scopes;
@@ -27,6 +27,7 @@ use crate::dialect::Dialect;
 use crate::limits;
 use crate::names::{Name, Names};
 use crate::preprocess::{Pragma, Preprocessor};
+use crate::semantics::Semantics;
 use crate::source::Loc;
 use crate::token::{Keyword, Kind, Token};
 use crate::types::{Type, Types};
@@ -43,6 +44,8 @@ pub struct Parser<'a> {
     pragma_state: pragma::State,
     pub names: &'a Names,
     pub dialect: &'a Dialect,
+    /// Those in force here.
+    pub semantics: Semantics,
     pub diagnostics: &'a mut Diagnostics,
     pub unit: Unit,
     pub scopes: Scopes,
@@ -73,7 +76,10 @@ pub struct FunctionState {
     cleanup: CleanupId,
     break_label: Option<LabelId>,
     continue_label: Option<LabelId>,
-    switch: Option<statement::OpenSwitch>,
+    switch: Option<switch::OpenSwitch>,
+    /// Some block has said `#pragma STDC FENV_ACCESS ON`.
+    accesses_float_environment: bool,
+    pub has_volatile_locals: bool,
 }
 
 pub fn translation_unit(
@@ -89,6 +95,7 @@ pub fn translation_unit(
         pragma_state: pragma::State::default(),
         names: &preprocessor.names,
         dialect,
+        semantics: dialect.semantics,
         diagnostics: preprocessor.diagnostics,
         unit: Unit::new(Types::new(abi, dialect), preprocessor.tokens.len()),
         scopes: Scopes::new(preprocessor.names.count()),

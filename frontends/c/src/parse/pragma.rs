@@ -6,6 +6,7 @@ use crate::diagnostics::Control;
 use crate::dialect::visibility_named;
 use crate::literal;
 use crate::preprocess::Pragma;
+use crate::semantics::Semantics;
 use crate::source::Loc;
 use crate::token::Kind;
 use crate::types::Type;
@@ -15,17 +16,22 @@ use passel_sdk::plugin::Severity;
 #[derive(Default)]
 pub struct State {
     pub pack: Option<u32>,
-    saved_packs: Vec<Option<u32>>,
+    /// Each with the name that it was pushed under, or an empty one.
+    saved_packs: Vec<(String, Option<u32>)>,
     pub visibility: Vec<Visibility>,
-    /// The options that each function defined now gets, as if in a `target` attribute.
-    target: Vec<String>,
-    saved_targets: Vec<Vec<String>>,
+    options: Options,
+    saved_options: Vec<Options>,
     /// For the loop that comes next.
     pub loop_notes: Vec<(&'static str, String)>,
-    pub fenv_access: bool,
-    pub no_contraction: bool,
     /// Each name, and what it is an alias of.
     weak: Vec<(String, Option<String>, Loc)>,
+}
+
+/// What each function defined now gets, as if by the attributes of these names.
+#[derive(Clone, Default)]
+struct Options {
+    target: Vec<String>,
+    optimize: Vec<String>,
 }
 
 impl Parser<'_> {
@@ -50,10 +56,17 @@ impl Parser<'_> {
         let state = &mut self.pragma_state;
         match words[..] {
             ["pack", ref operands @ ..] => {
+                let name = operands.get(1).copied().filter(|name| number(name).is_none());
+                let saved = &mut state.saved_packs;
                 match operands.first() {
-                    Some(&"push") => state.saved_packs.push(state.pack),
-                    Some(&"pop") => state.pack = state.saved_packs.pop().flatten(),
-                    _ => state.pack = None,
+                    Some(&"push") => saved.push((name.unwrap_or_default().into(), state.pack)),
+                    Some(&"pop") => {
+                        let named = saved.iter().rposition(|(own, _)| Some(own.as_str()) == name);
+                        saved.truncate(named.map_or(saved.len(), |index| index + 1));
+                        state.pack = saved.pop().map_or(state.pack, |(_, pack)| pack);
+                    }
+                    None => state.pack = None,
+                    Some(_) => {}
                 }
                 match operands.last().and_then(|last| number(last)) {
                     Some(align @ (1 | 2 | 4 | 8 | 16)) => state.pack = Some(align as u32),
@@ -83,18 +96,26 @@ impl Parser<'_> {
                     state.loop_notes.push((Note::REORDERS, String::new()));
                 }
             }
-            ["GCC", "target", ref options @ ..] => {
-                state.target.extend(options.iter().map(|option| option.trim_matches('"').into()))
+            ["GCC", kind @ ("target" | "optimize"), ref options @ ..] => {
+                let Options { target, optimize } = &mut state.options;
+                let list = if kind == "target" { target } else { optimize };
+                list.extend(options.iter().map(|option| option.trim_matches('"').into()))
             }
-            ["GCC", "push_options"] => state.saved_targets.push(state.target.clone()),
-            ["GCC", "pop_options"] => state.target = state.saved_targets.pop().unwrap_or_default(),
-            ["GCC", "reset_options"] => state.target.clear(),
+            ["GCC", "push_options"] => state.saved_options.push(state.options.clone()),
+            ["GCC", "pop_options"] => state.options = state.saved_options.pop().unwrap_or_default(),
+            ["GCC", "reset_options"] => state.options = Options::default(),
             ["GCC", "unroll", count] | ["unroll", count] => state
                 .loop_notes
                 .extend(number(count).map(|count| (Note::UNROLL, count.to_string()))),
             ["nounroll"] => state.loop_notes.push((Note::UNROLL, "1".into())),
-            ["STDC", "FENV_ACCESS", switch] => state.fenv_access = switch == "ON",
-            ["STDC", "FP_CONTRACT", switch] => state.no_contraction = switch == "OFF",
+            ["STDC", "FENV_ACCESS", switch] => {
+                self.semantics.rounding_math =
+                    switch == "ON" || self.dialect.semantics.rounding_math;
+                self.function.accesses_float_environment |= switch == "ON";
+            }
+            ["STDC", "FP_CONTRACT", switch] => {
+                self.semantics.contracts = switch != "OFF" && self.dialect.semantics.contracts
+            }
             ["GCC", "diagnostic", "push"] => self.diagnostics.control(pragma.loc, Control::Push),
             ["GCC", "diagnostic", "pop"] => self.diagnostics.control(pragma.loc, Control::Pop),
             ["GCC", "diagnostic", level, flag] => {
@@ -114,21 +135,24 @@ impl Parser<'_> {
     }
 
     pub(super) fn apply_target_pragmas(&mut self, function: GlobalId) {
-        if self.pragma_state.target.is_empty() {
+        if self.pragma_state.options.target.is_empty() {
             return;
         }
-        let (mut options, own) =
-            (self.pragma_state.target.clone(), &mut self.unit.globals[function].attributes.target);
+        let (mut options, own) = (
+            self.pragma_state.options.target.clone(),
+            &mut self.unit.globals[function].attributes.target,
+        );
         options.extend(own.map(|own| self.unit.strings[own].text()));
         *own = Some(self.unit.strings.push(StringLiteral::narrow(&options.join(","))));
     }
 
-    pub fn allows_contraction(&self) -> bool {
-        !self.pragma_state.no_contraction
-    }
-
-    pub fn float_is_strict(&self) -> bool {
-        self.dialect.strict_float || self.pragma_state.fenv_access
+    /// Those of a function that is defined here.
+    pub(super) fn semantics_of(&self, function: GlobalId) -> Semantics {
+        let own = self.unit.globals[function].attributes.optimize;
+        let lists = self.pragma_state.options.optimize.iter().map(String::as_str);
+        lists
+            .chain(own.map(|own| self.unit.strings[own].as_str()))
+            .fold(self.semantics, Semantics::optimized)
     }
 
     pub(super) fn apply_weak_pragmas(&mut self) {

@@ -5,13 +5,13 @@ use crate::ast::{ExprId, ExprKind, StringId, StringLiteral};
 use crate::check::scope::Meaning;
 use crate::diagnostics::Result;
 use crate::dialect::Standard;
+use crate::float::parse_float;
 use crate::literal::{self, Encoding};
 use crate::source::Loc;
 use crate::token::{Keyword, Kind, Token};
 use crate::types::{CONST, Type, TypeKind};
 use passel_sdk::ir;
-use rustc_apfloat::Float;
-use rustc_apfloat::ieee::{Half, Quad, X87DoubleExtended};
+use rustc_hash::FxHashSet;
 
 impl Parser<'_> {
     pub(super) fn primary_expression(&mut self) -> Result<ExprId> {
@@ -74,10 +74,7 @@ impl Parser<'_> {
         let (text, loc) = (self.text(token.name), token.loc);
         if matches!(text, "__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__") {
             let name = self.function.current.map_or("", |(_, name)| self.text(name));
-            let string = self
-                .unit
-                .strings
-                .push(StringLiteral { bytes: format!("{name}\0").into(), unit_size: 1 });
+            let string = self.unit.strings.push(StringLiteral::narrow(name));
             let element = self.unit.types.qualified(Type::CHAR, CONST);
             return Ok(self.string(string, element, loc));
         }
@@ -102,13 +99,19 @@ impl Parser<'_> {
             let ty = self.bit_int_type(width.into(), is_signed)?;
             return Ok(self.big_integer(ty, value.into(), token.loc));
         }
-        let may_be_unsigned = literal.unsigned_suffix
-            || !literal.is_decimal
-            || self.dialect.standard == Standard::C89;
+        let may_be_unsigned = |ty| {
+            literal.unsigned_suffix
+                || !literal.is_decimal
+                || self.dialect.standard == Standard::C89 && ty != Type::UINT
+        };
         let candidates =
             [Type::INT, Type::UINT, Type::LONG, Type::ULONG, Type::LONG_LONG, Type::ULONG_LONG];
         let is_allowed = |ty| {
-            if self.unit.types.is_signed(ty) { !literal.unsigned_suffix } else { may_be_unsigned }
+            if self.unit.types.is_signed(ty) {
+                !literal.unsigned_suffix
+            } else {
+                may_be_unsigned(ty)
+            }
         };
         let ty = candidates[2 * literal.longs..]
             .iter()
@@ -214,7 +217,7 @@ impl Parser<'_> {
         } else {
             self.assignment_value().map(|value| self.ty(value))?
         };
-        let (mut chosen, mut default) = (None, None);
+        let (mut chosen, mut default, mut listed) = (None, None, FxHashSet::default());
         while self.eat(Kind::Comma) {
             let at = self.token.loc;
             let association =
@@ -226,7 +229,7 @@ impl Parser<'_> {
                 Some(association) if self.unit.types.compatible(association, ty) => {
                     chosen.replace(value)
                 }
-                Some(_) => None,
+                Some(association) => (!listed.insert(association)).then_some(value),
             };
             if previous.is_some() {
                 return self.error(at, "this _Generic association repeats an earlier one");
@@ -238,25 +241,5 @@ impl Parser<'_> {
                 self.error(loc, format!("no _Generic association matches {}", self.describe(ty)))
             }
         }
-    }
-}
-
-/// The bits of the nearest value in `format`.
-pub fn parse_float(text: &str, format: ir::Type) -> Option<u128> {
-    fn exactly<F: Float>(text: &str) -> Option<u128> {
-        text.parse::<F>().ok().map(F::to_bits)
-    }
-    let is_hex = text.contains(['x', 'X']);
-    if text.ends_with(['e', 'E', 'p', 'P', '+', '-']) && !is_hex {
-        return None;
-    }
-    match format {
-        ir::Type::F16 => exactly::<Half>(text),
-        ir::Type::F32 if is_hex => exactly::<rustc_apfloat::ieee::Single>(text),
-        ir::Type::F64 if is_hex => exactly::<rustc_apfloat::ieee::Double>(text),
-        ir::Type::F32 => text.parse::<f32>().ok().map(|value| value.to_bits().into()),
-        ir::Type::F64 => text.parse::<f64>().ok().map(|value| value.to_bits().into()),
-        ir::Type::F80 => exactly::<X87DoubleExtended>(text),
-        _ => exactly::<Quad>(text),
     }
 }

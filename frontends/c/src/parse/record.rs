@@ -1,6 +1,7 @@
 //! `struct`, `union` and `enum` specifiers.
 
 use super::Parser;
+use super::constraints::Role;
 use super::specifiers::Storage;
 use crate::attributes::Attributes;
 use crate::check::scope::Meaning;
@@ -126,6 +127,8 @@ impl Parser<'_> {
             if name == Name::EMPTY && width.is_none() {
                 return Err(self.unexpected("a member's name"));
             }
+            let role = if width.is_some() { Role::BitField } else { Role::Member };
+            self.check_declaration(&specifiers, &declarator, role);
             let width =
                 width.map(|width| self.bit_field_width(name, ty, width, loc)).transpose()?;
             let Attributes { align, packed: is_packed, .. } = declarator.attributes;
@@ -247,8 +250,8 @@ impl Parser<'_> {
             return self.error(loc, "no integer type holds all these enumerators");
         };
         self.unit.types.enums[id].underlying = Some(self.reshaped(underlying, &mut attributes)?);
-        for (name, value) in enumerators {
-            if !self.fits(value, Type::INT) {
+        if enumerators.iter().any(|&(_, value)| !self.fits(value, Type::INT)) {
+            for (name, value) in enumerators {
                 let constant = self.integer(ty, value, name.loc);
                 self.scopes.declare(name.name, Meaning::Constant(constant));
             }
@@ -258,24 +261,30 @@ impl Parser<'_> {
 
     fn enumerators(&mut self, fixed: Option<Type>) -> Result<Vec<(Token, i128)>> {
         let mut enumerators = Vec::new();
-        let mut value = 0;
+        let (mut value, mut ty) = (0, Type::INT);
         loop {
             let name = self.expect(Kind::Identifier)?;
             self.skip_attributes();
             if self.eat(Kind::Equal) {
-                value = self.constant_expression()?;
+                let written = self.nested(Self::conditional_expression)?;
+                let written = self.value(written)?;
+                value = self.integer_constant(written)?;
+                let own = self.promoted_type(written);
+                let is_usable = !self.fits(value, Type::INT) && !self.unit.types.is_bit_int(own);
+                ty = if is_usable { own } else { Type::INT };
             }
-            let candidates = fixed
-                .map_or([Type::INT, Type::UINT, Type::LONG_LONG, Type::ULONG_LONG], |fixed| {
-                    [fixed; 4]
-                });
-            let Some(ty) = candidates.into_iter().find(|&ty| self.fits(value, ty)) else {
+            // Counting past the end of a type goes on in a wider one.
+            let wider = self.unit.types.integer_of_size(8, self.unit.types.is_signed(ty));
+            let candidates = fixed.map_or([Some(ty), wider], |fixed| [Some(fixed), None]);
+            let Some(fitting) = candidates.into_iter().flatten().find(|&ty| self.fits(value, ty))
+            else {
                 return self.error(name.loc, "this enumerator's value is out of range");
             };
+            ty = fitting;
             let constant = self.integer(ty, value, name.loc);
             self.declare_unique(name.name, Meaning::Constant(constant), name.loc);
             enumerators.push((name, value));
-            value += 1;
+            value = value.saturating_add(1);
             if !self.eat(Kind::Comma) || self.at(Kind::RightBrace) {
                 self.expect(Kind::RightBrace)?;
                 return Ok(enumerators);

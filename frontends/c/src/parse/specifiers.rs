@@ -31,6 +31,8 @@ pub struct Specifiers {
     pub is_inferred: bool,
     /// No type was written, so it is `int`.
     pub is_implicit: bool,
+    /// The strictest `_Alignas`, which `attributes` includes.
+    pub alignas: Option<u32>,
     pub attributes: Attributes,
     pub loc: Loc,
 }
@@ -142,6 +144,7 @@ impl Parser<'_> {
             is_constexpr: false,
             is_inferred: false,
             is_implicit: false,
+            alignas: None,
             attributes: Attributes::default(),
             loc,
         };
@@ -165,10 +168,9 @@ impl Parser<'_> {
                         words.width = Some(self.parenthesized(Self::constant_expression)?);
                     } else if keyword == Keyword::Alignas {
                         self.advance();
-                        specifiers.attributes.align = specifiers
-                            .attributes
-                            .align
-                            .max(self.parenthesized(Self::alignas_operand)?);
+                        let align = self.parenthesized(Self::alignas_operand)?;
+                        specifiers.alignas = specifiers.alignas.max(Some(align));
+                        specifiers.attributes.align = specifiers.attributes.align.max(align);
                     } else if let Some(qualifier) = qualifier(keyword) {
                         qualifiers |= qualifier;
                         self.advance();
@@ -209,8 +211,7 @@ impl Parser<'_> {
             None => ty,
         };
         let ty = self.reshaped(ty, &mut specifiers.attributes)?;
-        specifiers.ty =
-            self.qualify(ty, qualifiers | if specifiers.is_constexpr { CONST } else { 0 }, loc)?;
+        specifiers.ty = self.qualify(ty, qualifiers, loc)?;
         Ok(specifiers)
     }
 
@@ -222,8 +223,10 @@ impl Parser<'_> {
 
     pub(super) fn qualify(&mut self, ty: Type, qualifiers: Qualifiers, loc: Loc) -> Result<Type> {
         let types = &self.unit.types;
-        if qualifiers & RESTRICT != 0 && !types.is_pointer(types.innermost(ty)) {
-            return self.error(loc, "only a pointer can be 'restrict'");
+        if qualifiers & RESTRICT != 0
+            && types.pointee(types.innermost(ty)).is_none_or(|target| types.is_function(target))
+        {
+            return self.error(loc, "only a pointer to an object can be 'restrict'");
         }
         if qualifiers & ATOMIC != 0 && (types.is_array(ty) || types.is_function(ty)) {
             return self.error(loc, format!("{} cannot be '_Atomic'", self.describe(ty)));
@@ -245,6 +248,9 @@ impl Parser<'_> {
             Keyword::Atomic if self.peek(1).kind == Kind::LeftParen => {
                 self.advance();
                 let ty = self.parenthesized(Self::type_name)?;
+                if ty.qualifiers() != 0 {
+                    self.report(loc, "'_Atomic(...)' needs a type without qualifiers");
+                }
                 self.qualify(ty, ATOMIC, loc)?
             }
             _ => return Ok(None),
@@ -265,6 +271,9 @@ impl Parser<'_> {
             return self.type_name();
         }
         let operand = self.expression()?;
+        if self.bit_field(operand).is_some_and(|field| !field.is_big_endian) {
+            self.report(self.loc(operand), "'typeof' cannot be applied to a bit-field");
+        }
         if self.unit.types.is_variably_modified(self.ty(operand)) {
             self.pending_lengths.push(operand);
         }
@@ -273,7 +282,8 @@ impl Parser<'_> {
 
     fn alignas_operand(&mut self) -> Result<u32> {
         if self.starts_type(self.token) {
-            self.type_name().map(|ty| self.unit.types.align(ty))
+            let (loc, ty) = (self.token.loc, self.type_name()?);
+            self.require_sized(ty, loc).map(|()| self.unit.types.align(ty))
         } else {
             self.alignment()
         }

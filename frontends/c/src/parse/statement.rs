@@ -2,24 +2,15 @@
 
 use super::Parser;
 use crate::ast::{
-    Case, CleanupAction, CleanupId, ExprId, ExprKind, Label, LabelId, List, Loop, Stmt, StmtId,
-    StmtKind, Switch,
+    CleanupAction, ExprId, ExprKind, Label, LabelId, List, Loop, Stmt, StmtId, StmtKind,
 };
+use crate::attributes::Attributes;
 use crate::check::convert::Context;
 use crate::diagnostics::{Result, Warning};
+use crate::dialect::Standard;
 use crate::source::Loc;
 use crate::token::{Keyword, Kind, Token};
 use crate::types::Type;
-use num_bigint::BigInt;
-
-pub struct OpenSwitch {
-    ty: Type,
-    cleanup: CleanupId,
-    cases: Vec<Case>,
-    /// The first and last value of each case, if the type is limbed.
-    ranges: Vec<[BigInt; 2]>,
-    default: Option<LabelId>,
-}
 
 impl Parser<'_> {
     /// Adds a statement that holds no label to the innermost open block.
@@ -93,9 +84,12 @@ impl Parser<'_> {
             }
             self.expect(Kind::Semicolon)?;
         }
+        let outer = self.semantics;
         while !self.at(Kind::RightBrace) {
             self.recovering(|this| this.statement(true))?;
         }
+        self.obey_pragmas();
+        self.semantics = outer;
         for (name, outer) in shadowed.into_iter().rev() {
             let own = match outer {
                 Some(outer) => self.function.labels.insert(name, outer),
@@ -178,7 +172,9 @@ impl Parser<'_> {
                     Err(self.unexpected("a statement"))
                 };
             }
-            self.skip_attributes();
+            if self.at_attribute() {
+                self.attributes(&mut Attributes::default())?;
+            }
             if !self.label()? {
                 break;
             }
@@ -200,23 +196,10 @@ impl Parser<'_> {
                 self.open_statements.push(block);
                 return Ok(());
             }
-            Kind::Keyword(Keyword::If) => self.if_statement()?,
-            Kind::Keyword(Keyword::Switch) => self.switch_statement()?,
-            Kind::Keyword(Keyword::While) => {
-                self.advance();
-                let condition = Some(self.parenthesized(Self::controlling_expression)?);
-                StmtKind::Loop(Box::new(Loop { condition, notes, ..self.loop_body()? }))
-            }
-            Kind::Keyword(Keyword::Do) => {
-                self.advance();
-                let body = self.loop_body()?;
-                if !self.eat_keyword(Keyword::While) {
-                    return Err(self.unexpected("'while'"));
-                }
-                let condition = Some(self.parenthesized(Self::controlling_expression)?);
-                self.expect(Kind::Semicolon)?;
-                StmtKind::Loop(Box::new(Loop { condition, notes, tests_first: false, ..body }))
-            }
+            Kind::Keyword(Keyword::If) => self.controlled(Self::if_statement)?,
+            Kind::Keyword(Keyword::Switch) => self.controlled(Self::switch_statement)?,
+            Kind::Keyword(Keyword::While) => self.controlled(|this| this.while_loop(notes))?,
+            Kind::Keyword(Keyword::Do) => self.controlled(|this| this.do_loop(notes))?,
             Kind::Semicolon => {
                 self.advance();
                 return Ok(());
@@ -229,6 +212,18 @@ impl Parser<'_> {
         };
         self.emit_since(kind, labels, loc);
         Ok(())
+    }
+
+    /// From C99 on, what a statement's controlling expression declares ends with the statement.
+    fn controlled(
+        &mut self,
+        parse: impl FnOnce(&mut Self) -> Result<StmtKind>,
+    ) -> Result<StmtKind> {
+        if self.dialect.standard == Standard::C89 {
+            return parse(self);
+        }
+        self.scopes.enter();
+        parse(self).inspect(|_| self.scopes.leave())
     }
 
     /// The statements that end with a semicolon.
@@ -301,7 +296,7 @@ impl Parser<'_> {
         self.condition(value)
     }
 
-    fn substatement(&mut self) -> Result<StmtId> {
+    pub(super) fn substatement(&mut self) -> Result<StmtId> {
         self.block(|this| this.statement(false))
     }
 
@@ -312,6 +307,25 @@ impl Parser<'_> {
         let otherwise =
             if self.eat_keyword(Keyword::Else) { self.substatement()? } else { StmtId::NONE };
         Ok(StmtKind::If(condition, then, otherwise))
+    }
+
+    /// "while" "(" expression ")" statement
+    fn while_loop(&mut self, notes: Vec<(&'static str, String)>) -> Result<StmtKind> {
+        self.advance();
+        let condition = Some(self.parenthesized(Self::controlling_expression)?);
+        Ok(StmtKind::Loop(Box::new(Loop { condition, notes, ..self.loop_body()? })))
+    }
+
+    /// "do" statement "while" "(" expression ")" ";"
+    fn do_loop(&mut self, notes: Vec<(&'static str, String)>) -> Result<StmtKind> {
+        self.advance();
+        let body = self.loop_body()?;
+        if !self.eat_keyword(Keyword::While) {
+            return Err(self.unexpected("'while'"));
+        }
+        let condition = Some(self.parenthesized(Self::controlling_expression)?);
+        self.expect(Kind::Semicolon)?;
+        Ok(StmtKind::Loop(Box::new(Loop { condition, notes, tests_first: false, ..body })))
     }
 
     /// "for" "(" (declaration | expression? ";") expression? ";" expression? ")" statement
@@ -356,45 +370,6 @@ impl Parser<'_> {
         })
     }
 
-    fn switch_statement(&mut self) -> Result<StmtKind> {
-        self.advance();
-        let value = self.parenthesized(Self::expression_value)?;
-        if !self.unit.types.is_integer(self.ty(value)) {
-            return self.error(
-                self.loc(value),
-                format!("cannot switch on {}", self.describe(self.ty(value))),
-            );
-        }
-        let (mut value, exit) = (self.promote(value), self.new_label());
-        let ty = self.ty(value);
-        let open = OpenSwitch {
-            ty,
-            cleanup: self.function.cleanup,
-            cases: Vec::new(),
-            ranges: Vec::new(),
-            default: None,
-        };
-        let (outer_switch, outer_break) =
-            (self.function.switch.replace(open), self.function.break_label.replace(exit));
-        let body = self.substatement();
-        self.function.break_label = outer_break;
-        let OpenSwitch { mut cases, ranges, default, .. } =
-            std::mem::replace(&mut self.function.switch, outer_switch).expect("set above");
-        if self.unit.types.is_limbed(ty) {
-            value = self.rank_cases(value, &ranges, &mut cases)?;
-        }
-        let ty = self.ty(value);
-        let bias = u128::from(self.unit.types.is_signed(ty)) << (self.unit.types.bits(ty) - 1);
-        cases.retain(|case| case.low ^ bias <= case.high ^ bias);
-        cases.sort_by_key(|case| case.low ^ bias);
-        for pair in cases.windows(2).filter(|pair| pair[1].low ^ bias <= pair[0].high ^ bias) {
-            let later = usize::from(pair[1].label > pair[0].label);
-            self.report(pair[later].loc, "duplicate case value");
-            self.diagnostics.note(pair[1 - later].loc, "it is also handled here");
-        }
-        Ok(StmtKind::Switch(Box::new(Switch { value, cases, default, body: body?, exit })))
-    }
-
     /// label = identifier ":" | "case" constant ("..." constant)? ":" | "default" ":"
     fn label(&mut self) -> Result<bool> {
         let token = self.token;
@@ -418,49 +393,7 @@ impl Parser<'_> {
         Ok(true)
     }
 
-    fn case_label(&mut self) -> Result<LabelId> {
-        let (keyword, label) = (self.advance(), self.new_label());
-        let mut range = None;
-        if keyword.kind == Kind::Keyword(Keyword::Case) {
-            let low = self.case_value()?;
-            range = Some([low, if self.eat(Kind::Ellipsis) { self.case_value()? } else { low }]);
-        }
-        let bits = range.map(|range| range.map(|bound| self.unit.constant(bound).unwrap_or(0)));
-        let is_limbed = |range: &[ExprId; 2]| self.unit.types.is_limbed(self.ty(range[0]));
-        let exact = range
-            .filter(is_limbed)
-            .map(|range| range.map(|bound| self.exact(bound, true).unwrap_or_default()));
-        let Some(switch) = &mut self.function.switch else {
-            return self.error(
-                keyword.loc,
-                format!("{} is outside any switch", keyword.describe(self.names)),
-            );
-        };
-        let cleanup = switch.cleanup;
-        switch.ranges.extend(exact);
-        match bits {
-            Some([low, high]) => switch.cases.push(Case { low, high, label, loc: keyword.loc }),
-            None if switch.default.replace(label).is_some() => {
-                self.report(keyword.loc, "this switch already has a 'default'")
-            }
-            None => {}
-        }
-        self.check_jump(cleanup, self.function.cleanup, keyword.loc);
-        Ok(label)
-    }
-
-    /// A constant of the type that is switched on.
-    fn case_value(&mut self) -> Result<ExprId> {
-        let written = self.nested(Self::conditional_expression)?;
-        let value = self.value(written)?;
-        let Some(number) = self.exact(value, true) else {
-            return self.error(self.loc(value), "expected an integer constant");
-        };
-        let ty = self.function.switch.as_ref().map_or(Type::INT, |switch| switch.ty);
-        Ok(self.big_integer(ty, number, self.loc(value)))
-    }
-
-    fn new_label(&mut self) -> LabelId {
+    pub(super) fn new_label(&mut self) -> LabelId {
         self.unit.labels.push(Label {
             cleanup: self.function.cleanup,
             is_defined: false,

@@ -61,11 +61,15 @@ impl Preprocessor<'_> {
         let number = |value: u32| (Kind::Number, value.to_string().into_bytes());
         let string = |text: &str| (Kind::String, literal::quote(text.as_bytes()));
         let (kind, text) = match dynamic {
-            Dynamic::File => string(self.sources.position(name.loc).path),
+            Dynamic::File => {
+                string(&self.dialect.mapped_path(self.sources.position(name.loc).path))
+            }
             Dynamic::FileName => {
                 string(self.sources.position(name.loc).path.rsplit('/').next().unwrap_or_default())
             }
-            Dynamic::BaseFile => string(self.files.path(self.open[0].file)),
+            Dynamic::BaseFile => {
+                string(&self.dialect.mapped_path(self.files.path(self.open[0].file)))
+            }
             Dynamic::Line => number(self.sources.position(name.loc).line),
             Dynamic::Counter => {
                 self.counter += 1;

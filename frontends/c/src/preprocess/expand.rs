@@ -23,6 +23,8 @@ struct Call<'m> {
     /// The location that this call gives to the body's first token.
     base: Loc,
     is_variadic: bool,
+    /// The variable arguments are not even empty.
+    omits_rest: bool,
     /// Each argument as written, followed by the expansions made so far.
     tokens: Vec<Token>,
     arguments: SmallVec<[Argument; 6]>,
@@ -61,6 +63,7 @@ impl Preprocessor<'_> {
             body,
             base: name.loc,
             is_variadic: false,
+            omits_rest: false,
             tokens: Vec::new(),
             arguments: SmallVec::new(),
         };
@@ -173,6 +176,9 @@ impl Preprocessor<'_> {
         } else {
             call.arguments.len()
         };
+        // With no other parameter the two look alike, and only ISO C takes them for empty.
+        call.omits_rest =
+            given < wanted || wanted == 1 && call.tokens.is_empty() && self.dialect.gnu;
         if call.is_variadic && given + 1 == wanted {
             call.arguments.push(Argument { written: start..start, expanded: None });
         } else if given != wanted {
@@ -272,11 +278,15 @@ impl Preprocessor<'_> {
     ) -> Result<()> {
         // After `##`: whether its left operand gave any token.
         let mut left_operand: Option<bool> = None;
+        // The spacing before an operand that gave no token, which passes to the next.
+        let mut unused_spacing = 0;
         while let Some(index) = part.next() {
             let token = call.body[index];
             let loc = Loc(call.base.0 + index as u32);
             let mut paste_after = token.has(Token::PASTE_AFTER);
-            let (start, mut spacing) = (out.len(), token.flags & Token::SPACE_BEFORE);
+            let own_spacing =
+                if left_operand.is_some() { 0 } else { token.flags & Token::SPACE_BEFORE };
+            let (start, mut spacing) = (out.len(), own_spacing | unused_spacing);
             match token.kind {
                 Kind::Parameter => {
                     let number = token.name.index();
@@ -297,7 +307,7 @@ impl Preprocessor<'_> {
                         match call.tokens[range.clone()].first() {
                             Some(first) => spacing = first.flags & Token::SPACE_BEFORE,
                             None => {
-                                out.pop();
+                                out.truncate(out.len() - usize::from(call.omits_rest));
                                 continue;
                             }
                         }
@@ -321,6 +331,7 @@ impl Preprocessor<'_> {
                 out.push(Token::new(Kind::String, text, loc));
             }
             let gave_tokens = out.len() > start;
+            unused_spacing = if gave_tokens { 0 } else { spacing };
             if gave_tokens {
                 out[start].flags = out[start].flags & !Token::SPACING | spacing;
                 if left_operand == Some(true)

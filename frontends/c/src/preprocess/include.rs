@@ -1,6 +1,6 @@
 //! Finding, reading and entering headers.
 
-use super::{Guard, OpenFile, Preprocessor, headers};
+use super::{Crossing, Guard, OpenFile, Preprocessor, headers};
 use crate::diagnostics::Result;
 use crate::lexer::Lexer;
 use crate::limits;
@@ -180,9 +180,11 @@ impl Preprocessor<'_> {
             return self
                 .fatal(from.unwrap_or_default(), "the file and its headers are larger than 2 GB");
         };
+        self.crossings.push(Crossing { position: self.tokens.len(), loc: base, is_entry: true });
         let lexer = Lexer::new(file.text.clone(), base, self.dialect);
         self.open.push(OpenFile {
             lexer,
+            start: base,
             file: id,
             next_directory,
             is_system,
@@ -203,6 +205,8 @@ impl Preprocessor<'_> {
         if self.open.len() == 1 {
             return Ok(false);
         }
+        let loc = self.file().start;
+        self.crossings.push(Crossing { position: self.tokens.len(), loc, is_entry: false });
         if let Some(OpenFile { file, guard: Guard::Closed(name), .. }) = self.open.pop() {
             self.files.files[file.0].guard = Some(name);
         }

@@ -34,6 +34,15 @@ pub struct Pragma {
     pub tokens: Vec<Token>,
 }
 
+/// The start or end of a header.
+struct Crossing {
+    /// The index of the token that follows it.
+    position: usize,
+    /// Where the header starts.
+    loc: Loc,
+    is_entry: bool,
+}
+
 pub struct Preprocessor<'a> {
     dialect: &'a Dialect,
     abi: &'a CAbi,
@@ -43,6 +52,7 @@ pub struct Preprocessor<'a> {
     /// The result. It ends with an `End` token.
     pub tokens: Vec<Token>,
     pub pragmas: Vec<Pragma>,
+    crossings: Vec<Crossing>,
     pub files: Files,
     /// Never empty once `run` has begun.
     open: Vec<OpenFile>,
@@ -68,6 +78,7 @@ struct MacroState {
 
 struct OpenFile {
     lexer: Lexer,
+    start: Loc,
     file: FileId,
     /// Where in the search path `#include_next` goes on.
     next_directory: usize,
@@ -100,6 +111,7 @@ impl<'a> Preprocessor<'a> {
             sources: Sources::new(),
             tokens: Vec::new(),
             pragmas: Vec::new(),
+            crossings: Vec::new(),
             files: Files::new(search),
             open: Vec::new(),
             macros: Vec::new(),

@@ -9,9 +9,6 @@ use std::fmt::{Display, Write};
 
 const FIXED: &str = "\
 #define __passel__ 1
-#define __STDC__ 1
-#define __STDC_UTF_16__ 1
-#define __STDC_UTF_32__ 1
 #define __GNUC__ 4
 #define __GNUC_MINOR__ 2
 #define __GNUC_PATCHLEVEL__ 1
@@ -54,6 +51,10 @@ impl Prelude {
 
 pub fn prelude(request: &SourceRequest, dialect: &Dialect, target: Target) -> String {
     let mut out = Prelude(String::new());
+    if dialect.preprocessed {
+        return out.0;
+    }
+    standard(&mut out, dialect);
     if !request.flags.has("-undef") {
         out.0.push_str(FIXED);
         let types = Types::new(target.c(), dialect);
@@ -86,7 +87,7 @@ pub fn prelude(request: &SourceRequest, dialect: &Dialect, target: Target) -> St
             None => out.0 += &format!("#undef {}\n", edit.name),
         }
     }
-    if dialect.hosted && !dialect.assembly && !request.path.ends_with(".i") {
+    if dialect.hosted && !dialect.assembly {
         out.0 += "#if __has_include(<stdc-predef.h>)\n#include <stdc-predef.h>\n#endif\n";
     }
     for path in &request.forced_includes {
@@ -95,7 +96,11 @@ pub fn prelude(request: &SourceRequest, dialect: &Dialect, target: Target) -> St
     out.0
 }
 
-fn language(out: &mut Prelude, dialect: &Dialect) {
+/// Those that even `-undef` keeps.
+fn standard(out: &mut Prelude, dialect: &Dialect) {
+    for name in ["__STDC__", "__STDC_UTF_16__", "__STDC_UTF_32__"] {
+        out.define(name, 1);
+    }
     let version = match dialect.standard {
         Standard::C89 => None,
         Standard::C99 => Some("199901L"),
@@ -106,19 +111,22 @@ fn language(out: &mut Prelude, dialect: &Dialect) {
     if let Some(version) = version.filter(|_| !dialect.assembly) {
         out.define("__STDC_VERSION__", version);
     }
-    out.define("__VERSION__", concat!("\"passel ", env!("CARGO_PKG_VERSION"), "\""));
     out.define("__STDC_HOSTED__", u8::from(dialect.hosted));
-    out.define("__FINITE_MATH_ONLY__", u8::from(dialect.fast_math));
+    out.define_if(dialect.assembly, "__ASSEMBLER__");
+}
+
+fn language(out: &mut Prelude, dialect: &Dialect) {
+    out.define("__VERSION__", concat!("\"passel ", env!("CARGO_PKG_VERSION"), "\""));
+    out.define("__FINITE_MATH_ONLY__", u8::from(dialect.semantics.fast_math));
     out.define(
         if dialect.gnu89_inline { "__GNUC_GNU_INLINE__" } else { "__GNUC_STDC_INLINE__" },
         1,
     );
-    out.define_if(dialect.assembly, "__ASSEMBLER__");
     out.define_if(!dialect.gnu, "__STRICT_ANSI__");
     out.define_if(dialect.optimize, "__OPTIMIZE__");
     out.define_if(dialect.optimize_size, "__OPTIMIZE_SIZE__");
     out.define_if(!dialect.optimize || !dialect.inlining, "__NO_INLINE__");
-    out.define_if(dialect.fast_math, "__FAST_MATH__");
+    out.define_if(dialect.semantics.fast_math, "__FAST_MATH__");
     out.define_if(!dialect.math_errno, "__NO_MATH_ERRNO__");
 }
 
@@ -244,11 +252,11 @@ fn floats(out: &mut Prelude, types: &Types) {
     for (name, ty, suffix) in
         [("FLT", Type::FLOAT, "F"), ("DBL", Type::DOUBLE, ""), ("LDBL", Type::LONG_DOUBLE, "L")]
     {
-        let (precision, max_exponent): (i32, i32) = match types.ir(ty) {
-            ir::Type::F32 => (24, 128),
-            ir::Type::F64 => (53, 1024),
-            ir::Type::F80 => (64, 16384),
-            _ => (113, 16384),
+        let precision = crate::float::precision(types.ir(ty)) as i32;
+        let max_exponent = match types.ir(ty) {
+            ir::Type::F32 => 128,
+            ir::Type::F64 => 1024,
+            _ => 16384,
         };
         let min_exponent = 3 - max_exponent;
         let decimal = |binary: i32| f64::from(binary) * std::f64::consts::LOG10_2;

@@ -1,6 +1,6 @@
 //! Preprocessed text, as `-E` and `-dM` write it.
 
-use super::Preprocessor;
+use super::{Crossing, Preprocessor};
 use crate::lexer;
 use crate::literal;
 use crate::source::{Loc, Sources};
@@ -31,12 +31,26 @@ impl Printer<'_> {
         }
     }
 
-    fn marker(&mut self, is_system: bool) {
+    fn marker(&mut self, flag: &str, is_system: bool) {
         if self.line_markers {
             let _ = write!(self.out, "# {} ", self.line);
             self.out.extend(literal::quote(self.path.as_bytes()));
+            self.out.extend(flag.bytes());
             self.out.extend(if is_system { &b" 3\n"[..] } else { b"\n" });
         }
+    }
+
+    /// Even a header without tokens gets its markers, from which caches learn what a file depends on.
+    fn cross(&mut self, &Crossing { loc, is_entry, .. }: &Crossing) {
+        let Some(directive) = self.sources.includers(loc).next() else { return };
+        if is_entry {
+            self.move_to(directive);
+        }
+        self.end_line();
+        let position = self.sources.position(if is_entry { loc } else { directive });
+        (self.path, self.line) =
+            (position.path.clone(), position.line.saturating_add((!is_entry).into()));
+        self.marker(if is_entry { " 1" } else { " 2" }, position.is_system);
     }
 
     /// Starts a new line of output that stands for the line of `loc`, and returns the column of `loc`.
@@ -47,7 +61,7 @@ impl Printer<'_> {
         self.line = position.line;
         if *position.path != self.path || gap > LONGEST_GAP {
             self.path = position.path.clone();
-            self.marker(position.is_system);
+            self.marker("", position.is_system);
         } else if self.line_markers {
             self.out.extend(std::iter::repeat_n(b'\n', gap as usize));
         }
@@ -86,9 +100,13 @@ impl Preprocessor<'_> {
         let path = self.files.path(self.open[0].file).clone();
         let mut printer =
             Printer { sources: &self.sources, line_markers, out: Vec::new(), path, line: 1 };
-        printer.marker(false);
+        printer.marker("", false);
+        let mut crossings = self.crossings.iter().filter(|_| line_markers).peekable();
         let mut pragmas = self.pragmas.iter().peekable();
         for (index, &token) in self.tokens.iter().enumerate() {
+            while let Some(crossing) = crossings.next_if(|crossing| crossing.position == index) {
+                printer.cross(crossing);
+            }
             while let Some(pragma) = pragmas.next_if(|pragma| pragma.position == index) {
                 printer.move_to(pragma.loc);
                 printer.out.extend(b"#pragma ");

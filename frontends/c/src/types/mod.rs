@@ -136,12 +136,20 @@ struct TypeData {
     ir: ir::Type,
 }
 
+#[derive(Clone)]
 pub struct Signature {
     pub result: Type,
     pub parameters: Vec<Type>,
     pub is_variadic: bool,
     pub has_prototype: bool,
     pub interface: ir::Interface,
+}
+
+impl Signature {
+    pub fn prototype(result: Type, parameters: Vec<Type>) -> Signature {
+        let interface = ir::Interface::NONE;
+        Signature { result, parameters, is_variadic: false, has_prototype: true, interface }
+    }
 }
 
 #[derive(Default)]

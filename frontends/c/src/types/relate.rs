@@ -83,6 +83,18 @@ impl Types {
             {
                 return b;
             }
+            (TypeKind::Function(first), TypeKind::Function(second)) => {
+                let [ours, theirs] = [first, second].map(|id| &self.signatures[id]);
+                if ours.result == theirs.result && ours.parameters == theirs.parameters {
+                    return a;
+                }
+                let (mut merged, theirs) = (ours.clone(), theirs.clone());
+                merged.result = self.composite(merged.result, theirs.result);
+                for (own, other) in merged.parameters.iter_mut().zip(theirs.parameters) {
+                    *own = self.composite(*own, other);
+                }
+                return self.function(merged);
+            }
             _ => return a,
         };
         if kind == self.kind(a) {
