@@ -1,7 +1,7 @@
 //! Output files that appear whole or not at all.
 
 use std::fs::{self, File, Permissions};
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
@@ -99,7 +99,7 @@ fn copy_into(source: &Path, destination: &Path) -> io::Result<()> {
         return ignore_closed_pipe(io::copy(&mut source, &mut io::stdout().lock()).map(drop));
     }
     let mut file = File::create(destination)?;
-    io::copy(&mut source, &mut file)?;
+    ignore_closed_pipe(io::copy(&mut source, &mut file).map(drop))?;
     let written = file.metadata()?;
     if written.is_file() && source.metadata()?.permissions().mode() & 0o100 != 0 {
         let mode = written.permissions().mode();
@@ -120,8 +120,17 @@ pub fn write(destination: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     if destination == Path::new("-") {
         return print(contents);
     }
+    write_with(destination, |out| out.write_all(contents.as_ref()))
+}
+
+/// Like [`write()`], for contents that `fill` writes piece by piece.
+pub fn write_with(
+    destination: &Path,
+    fill: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
+) -> Result<()> {
     let staged = StagedFile::new(destination)?;
-    staged.open()?.write_all(contents.as_ref()).map_err(Error::io("write", destination))?;
+    let mut out = BufWriter::with_capacity(1 << 16, staged.open()?);
+    fill(&mut out).and_then(|()| out.flush()).map_err(Error::io("write", destination))?;
     staged.commit()
 }
 

@@ -7,7 +7,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::ptr;
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::atomic::{AtomicI32, AtomicPtr};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicPtr};
 
 use crate::error::FAULT_STATUS;
 
@@ -49,6 +49,9 @@ struct Doomed {
 
 static DOOMED: AtomicPtr<Doomed> = AtomicPtr::new(ptr::null_mut());
 
+/// Set once a thread has begun to clean up, after which it ends the process.
+static IS_DYING: AtomicBool = AtomicBool::new(false);
+
 /// While this lives, its file is removed, or its process stopped, if passel dies.
 pub struct Cleanup(&'static Doomed);
 
@@ -84,6 +87,10 @@ impl Cleanup {
 
 impl Drop for Cleanup {
     fn drop(&mut self) {
+        // Otherwise this thread would take its stopped child for a failed one, and carry on.
+        while IS_DYING.load(SeqCst) {
+            std::thread::park();
+        }
         self.0.path.store(ptr::null_mut(), SeqCst);
         self.0.process.store(0, SeqCst);
     }
@@ -101,8 +108,9 @@ const CRASHES: [(c_int, &str); 6] = [
 /// Installs the handlers. A program that uses the host as a library need not call this.
 pub fn install() {
     let crashes = CRASHES.map(|(signal, _)| (signal, on_crash as extern "C" fn(c_int)));
-    let interrupts = [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT, libc::SIGXFSZ]
-        .map(|signal| (signal, on_interrupt as extern "C" fn(c_int)));
+    let interrupts =
+        [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT, libc::SIGXCPU, libc::SIGXFSZ]
+            .map(|signal| (signal, on_interrupt as extern "C" fn(c_int)));
     for (signal, handler) in crashes.into_iter().chain(interrupts) {
         // SAFETY: both handlers call only async-signal-safe functions. They run on the alternate
         // stack that Rust gives each thread, so a stack overflow is reported too.
@@ -155,6 +163,7 @@ extern "C" fn on_interrupt(signal: c_int) {
 
 /// Stops the children first, so that none writes a file again after it is removed.
 fn clean_up() {
+    IS_DYING.store(true, SeqCst);
     // SAFETY: nodes and their paths are leaked, so every pointer in the list stays valid.
     unsafe {
         let nodes = || {

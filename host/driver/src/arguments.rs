@@ -68,7 +68,9 @@ const MOST_RESPONSE_FILES: usize = 2000;
 
 const LINKER_SWITCHES: &[&str] = &[
     "-shared",
+    "--shared",
     "-static",
+    "--static",
     "-static-pie",
     "-pie",
     "-no-pie",
@@ -94,11 +96,17 @@ impl Invocation {
             own: Vec::new(),
             language: None,
             response_files: 0,
+            is_ofast: false,
         };
         while let Some(argument) = reader.rest.pop_front() {
             reader.read(&argument)?;
         }
         let mut invocation = reader.invocation;
+        if reader.is_ofast {
+            // It goes first, so that any flag can override it.
+            let flags = &mut invocation.source.flags;
+            *flags = ["-ffast-math"].into_iter().chain(flags.iter()).collect();
+        }
         // Most compiles have none of these, and building clap's tables takes time.
         if !reader.own.is_empty() {
             match Options::try_parse_from(&reader.own) {
@@ -114,7 +122,16 @@ impl Invocation {
         invocation.target.triple = options.target.clone().unwrap_or_default().into();
         invocation.target.sysroot = options.sysroot.clone().unwrap_or_default().into();
         invocation.source.sysroot = invocation.target.sysroot.clone();
-        invocation.target.fast_math = invocation.source.flags.switch("-ffast-math") == Some(true);
+        let SourceRequest { flags, include_directories, system_directories, .. } =
+            &mut invocation.source;
+        invocation.target.fast_math = flags.switch("-ffast-math") == Some(true)
+            && flags.switch("-funsafe-math-optimizations") != Some(false);
+        for (name, list) in [("CPATH", include_directories), ("C_INCLUDE_PATH", system_directories)]
+        {
+            for directory in variable(name).iter().flat_map(|path| path.split(':')) {
+                list.push(if directory.is_empty() { "." } else { directory }.into());
+            }
+        }
         Ok(invocation)
     }
 
@@ -148,6 +165,8 @@ struct Reader {
     own: Vec<String>,
     language: Option<String>,
     response_files: usize,
+    /// The last `-O` so far is `-Ofast`.
+    is_ofast: bool,
 }
 
 impl Reader {
@@ -211,9 +230,10 @@ impl Reader {
             "--version" | "-dumpmachine" | "-dumpversion" | "-dumpfullversion" => {
                 invocation.query = Some(argument.to_owned());
             }
-            "-pipe" => {}
+            "-pipe" | "-no-canonical-prefixes" => {}
+            "--pedantic" => invocation.source.flags.push("-pedantic"),
             "-ansi" | "-w" | "-pedantic" | "-pedantic-errors" | "-nostdinc" | "-undef" | "-P"
-            | "-dM" | "-MG" => {
+            | "-dM" | "-MG" | "-trigraphs" => {
                 invocation.source.flags.push(argument);
             }
             "-pthread" => {
@@ -300,7 +320,7 @@ impl Reader {
 
     /// Options that are known by how they begin.
     fn read_family(&mut self, argument: &str) -> Result<bool> {
-        let Invocation { source, target, .. } = &mut self.invocation;
+        let Invocation { source, target, assembler, .. } = &mut self.invocation;
         let list = |text: &str| text.split(',').map(str::to_owned).collect::<Vec<_>>();
         if argument.starts_with("-print-") || argument.starts_with("--print-") {
             self.invocation.query = Some(argument.to_owned());
@@ -314,7 +334,7 @@ impl Reader {
         } else if argument.starts_with("-Wl,") || argument.starts_with("-fuse-ld=") {
             self.link_with(argument);
         } else if let Some(options) = argument.strip_prefix("-Wa,") {
-            self.invocation.assembler.extend(list(options));
+            assembler.extend(list(options));
         } else if let Some(options) = argument.strip_prefix("-Wp,") {
             let mut options = list(options);
             // The preprocessor's own `-MD` names its file.
@@ -324,12 +344,13 @@ impl Reader {
             self.push_front(options);
         } else if argument.starts_with("-W") || argument.starts_with("-f") {
             flags::configure_target(argument, target);
+            if let Some(map) = flags::debug_prefix_map(argument) {
+                assembler.extend(["--debug-prefix-map", map].map(str::to_owned));
+            }
             source.flags.push(argument);
         } else if let Some(level) = argument.strip_prefix("-O") {
             let Some(pipeline) = standard_pipeline(level) else { return Ok(false) };
-            if level == "fast" {
-                source.flags.push("-ffast-math");
-            }
+            self.is_ofast = level == "fast";
             self.invocation.set_level(pipeline);
         } else if let Some(kind) = argument.strip_prefix("-g") {
             return Ok(self.read_debug_level(kind));

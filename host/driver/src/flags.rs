@@ -33,6 +33,11 @@ pub(crate) fn configure_target(flag: &str, target: &mut TargetOptions) -> bool {
     true
 }
 
+/// The `OLD=NEW` by which `flag` asks the assembler to rewrite the paths in debug information.
+pub(crate) fn debug_prefix_map(flag: &str) -> Option<&str> {
+    flag.strip_prefix("-fdebug-prefix-map=").or(flag.strip_prefix("-ffile-prefix-map="))
+}
+
 /// Switches of optimizations and of the look of messages, harmless with or without `no-`.
 /// A pipeline can still heed one, through `when = { flag = ... }`.
 const HARMLESS_EITHER_WAY: &str = "\
@@ -60,7 +65,9 @@ const HARMLESS: &str = "\
     -fexcess-precision=* -fexec-charset=UTF-8 -finput-charset=UTF-8 -fno-exceptions \
     -fno-finite-loops -fno-merge-all-constants -fno-non-call-exceptions -fno-openmp \
     -fno-profile-* -fno-rounding-math -fno-sanitize* -fno-signaling-nans \
-    -fno-stack-check -fno-stack-clash-protection -fno-trapv -fzero-initialized-in-bss";
+    -fno-stack-check -fno-stack-clash-protection -fno-trapv -fzero-initialized-in-bss \
+    -fno-canonical-system-headers -fno-rtti -fno-working-directory -fpermissive \
+    -fstrict-flex-arrays* -fvisibility-inlines-hidden";
 
 /// Refuses any of `flags` that neither the target nor `frontend` implements, unless it is harmless.
 pub(crate) fn check<'a>(flags: impl Iterator<Item = &'a str>, frontend: FrontendRef) -> Result<()> {
@@ -69,6 +76,7 @@ pub(crate) fn check<'a>(flags: impl Iterator<Item = &'a str>, frontend: Frontend
     for flag in flags {
         let Some(name) = flag.strip_prefix("-f") else { continue };
         let accepted = configure_target(flag, &mut TargetOptions::default())
+            || debug_prefix_map(flag).is_some()
             || frontend.flags().iter().any(|pattern| glob_matches(pattern, flag))
             || listed(HARMLESS, flag)
             || listed(HARMLESS_EITHER_WAY, name.strip_prefix("no-").unwrap_or(name));

@@ -6,10 +6,9 @@ use std::{env, io};
 use passel_host::observe::{
     self, DumpLayer, Dumper, Process, Remark, RemarkLayer, Timeline, TimelineLayer,
 };
-use passel_host::output::{self, StagedFile};
 use passel_host::pipeline::{Builtins, Overrides, PipelineFiles};
 use passel_host::run::{Jobs, Observer, Watchdog};
-use passel_host::{Compiler, Error, Pipeline, Registry, Result};
+use passel_host::{Compiler, Error, Pipeline, Registry, Result, output};
 use passel_sdk::abi::Linked;
 use passel_sdk::target::Target;
 use tracing::level_filters::LevelFilter;
@@ -127,6 +126,8 @@ impl Listeners {
                 filter.parse().map_err(|error| Error::input(format!("PASSEL_LOG: {error}")))?;
             let log = tracing_subscriber::fmt::layer()
                 .with_writer(io::stderr)
+                // It would report a closed pipe to that pipe, and panic.
+                .log_internal_errors(false)
                 .with_span_events(FmtSpan::CLOSE);
             layers.with(log.with_filter(filter)).init();
         } else if detailed {
@@ -238,9 +239,7 @@ impl<'a> Session<'a> {
             output::report(observe::time_table("pass", &rows, usize::MAX));
         }
         if let Some(path) = &self.options.trace {
-            let staged = StagedFile::new(path)?;
-            observe::write_trace(&processes, staged.open()?).map_err(Error::io("write", path))?;
-            staged.commit()?;
+            output::write_with(path, |out| observe::write_trace(&processes, out))?;
         }
         Ok(())
     }

@@ -7,6 +7,7 @@ mod new;
 mod process;
 mod record;
 mod report;
+mod scratch;
 mod support;
 mod sweep;
 mod watch;

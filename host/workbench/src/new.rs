@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use passel_host::{Error, Result, output};
 
 use crate::Files;
+use crate::scratch::ScratchDirectory;
 use crate::support::create_directory;
 
 #[derive(clap::Args)]
@@ -101,7 +102,7 @@ fn replace_sdk(project: &Path, sdk: Files) -> Result<()> {
 /// Makes `directory` appear only once `fill` has filled it.
 fn stage(directory: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
     let parent = Path::new(".").join(directory.parent().unwrap_or(Path::new("")));
-    let scratch = tempfile::tempdir_in(&parent).map_err(Error::io("write in", &parent))?;
+    let scratch = ScratchDirectory::within(&parent)?;
     let staged = scratch.path().join("new");
     fill(&staged)?;
     fs::rename(staged, directory).map_err(Error::io("create", directory))

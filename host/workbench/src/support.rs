@@ -8,7 +8,6 @@ use std::time::{Duration, Instant};
 
 use passel_host::{Error, Result};
 use serde::de::DeserializeOwned;
-use tempfile::TempDir;
 
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().expect("no panic while locked")
@@ -29,10 +28,6 @@ pub fn file_safe(name: &str) -> String {
 
 pub fn create_directory(path: &Path) -> Result<()> {
     fs::create_dir_all(path).map_err(Error::io("create", path))
-}
-
-pub fn scratch_directory() -> Result<TempDir> {
-    TempDir::with_prefix("passel-").map_err(Error::io("write in", &std::env::temp_dir()))
 }
 
 pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {

@@ -14,7 +14,8 @@ use passel_host::output::Scratch;
 use passel_host::pipeline::PipelineFiles;
 use passel_host::{Error, Result, output};
 
-use crate::support::{diff, scratch_directory};
+use crate::scratch::ScratchDirectory;
+use crate::support::diff;
 use crate::{process, record, report};
 
 #[derive(clap::Args)]
@@ -175,7 +176,7 @@ fn build((directory, release): &Project) -> bool {
 
 /// Compiles once, and updates `headers`. The inner error is what a failed compile printed.
 fn compile(arguments: &[String], headers: &mut Vec<PathBuf>) -> Result<Result<Compiled, String>> {
-    let (recording, rule) = (scratch_directory()?, Scratch::new(".d")?);
+    let (recording, rule) = (ScratchDirectory::new()?, Scratch::new(".d")?);
     let mut command = process::passel()?;
     command
         .args(["cc", "--emit=asm", "--pass-timeout=10"])

@@ -68,13 +68,14 @@ pub fn compile(installation: &Installation, mode: Mode, arguments: &[String]) ->
 
 /// Fills in what `mode` implies. For `opt` that means reading its file, whose bytes it returns.
 fn apply_mode(mode: Mode, invocation: &mut Invocation) -> Result<Option<Vec<u8>>> {
-    let count = invocation.files().count();
-    if count == 0
-        && !invocation
-            .inputs
-            .iter()
-            .any(|input| matches!(input, Input::LinkerOption(option) if option == "-l"))
-    {
+    // The linker may be given a library, or a question such as `-Wl,--version`.
+    let is_input = |input: &Input| match input {
+        Input::File { .. } => true,
+        Input::LinkerOption(option) => {
+            ["-l", "-Wl,", "-Xlinker"].iter().any(|start| option.starts_with(start))
+        }
+    };
+    if !invocation.inputs.iter().any(is_input) {
         return Err(Error::input("no input files"));
     }
     if mode != Mode::Run && !invocation.program_arguments.is_empty() {
@@ -107,13 +108,6 @@ fn apply_mode(mode: Mode, invocation: &mut Invocation) -> Result<Option<Vec<u8>>
     }
     if mode == Mode::Run && invocation.stage != Stage::Link {
         return Err(Error::input("`passel run` needs a whole program: drop -c, -S, -E or --emit"));
-    }
-    let named = invocation.output.as_ref().is_some_and(|output| output != Path::new("-"));
-    if named
-        && count > 1
-        && matches!(invocation.stage, Stage::Preprocess | Stage::Text | Stage::Object)
-    {
-        return Err(Error::input("-o cannot go with -c, -S or -E when there are several files"));
     }
     Ok(contents)
 }
@@ -174,6 +168,7 @@ struct Build<'a> {
 impl Build<'_> {
     /// Like gcc, goes on to the other files after one fails. A link goes to `program` if given.
     fn run(&mut self, program: Option<&Path>) -> Result<()> {
+        self.require_one_output()?;
         let mut link_line: Vec<PathBuf> = Vec::new();
         let mut failed = false;
         for input in &self.invocation.inputs {
@@ -201,6 +196,23 @@ impl Build<'_> {
             Stage::Link => self.link(&link_line, program),
             _ => Ok(()),
         }
+    }
+
+    fn require_one_output(&self) -> Result<()> {
+        let Invocation { stage, output, .. } = self.invocation;
+        let is_compiled = |&(path, language): &(&str, Option<&str>)| {
+            let kind = Kind::of(path, language, *stage, &self.session.compiler.registry);
+            kind.is_ok_and(|kind| kind != Kind::LinkerInput)
+        };
+        if matches!(stage, Stage::Preprocess | Stage::Text | Stage::Object)
+            && output.as_ref().is_some_and(|output| output != Path::new("-"))
+            && self.invocation.files().filter(is_compiled).count() > 1
+        {
+            return Err(Error::input(
+                "-o cannot go with -c, -S or -E when there are several files",
+            ));
+        }
+        Ok(())
     }
 
     /// Takes one file through its stages, and returns what stands for it on the link line.
@@ -273,7 +285,12 @@ impl Build<'_> {
         }
         let staged = StagedFile::new(self.executable())?;
         link(staged.path())?;
-        staged.commit()
+        // A linker that only answered a question has written nothing.
+        if fs::metadata(staged.path()).is_ok_and(|file| file.len() > 0) {
+            staged.commit()
+        } else {
+            Ok(())
+        }
     }
 }
 

@@ -1,10 +1,11 @@
 //! The system's assembler and linker, by the names that the target gives.
 
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Read};
 use std::os::fd::AsRawFd;
-use std::os::unix::process::ExitStatusExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{Child, ChildStdin, Command, ExitStatus, Stdio};
+use std::thread::{self, JoinHandle};
 
 use passel_host::signals::Cleanup;
 use passel_host::{Error, Result, output};
@@ -25,6 +26,19 @@ pub(super) struct Running {
     _cleanup: Cleanup,
 }
 
+/// An assembler that reads from a pipe.
+pub(super) struct Assembler {
+    process: Running,
+    messages: JoinHandle<Vec<u8>>,
+}
+
+/// How an assembler failed.
+pub(super) struct Failure {
+    pub status: ExitStatus,
+    /// It found fault with a line of its input, rather than, say, with a full disk.
+    pub blames_input: bool,
+}
+
 impl Toolchain<'_> {
     /// The command that assembles standard input, or the files added to it, into `object`.
     pub fn assembler(&self, object: &Path) -> Result<Command> {
@@ -37,12 +51,21 @@ impl Toolchain<'_> {
     }
 
     /// Starts an assembler that works through its input while that is still being compiled.
-    pub fn pipe_to_assembler(&self, object: &Path) -> Result<(Running, ChildStdin)> {
-        let mut assembler = self.start(self.assembler(object)?.stdin(Stdio::piped()))?;
-        let pipe = assembler.child.stdin.take().expect("it was piped");
+    pub fn pipe_to_assembler(&self, object: &Path) -> Result<(Assembler, ChildStdin)> {
+        let mut process =
+            self.start(self.assembler(object)?.stdin(Stdio::piped()).stderr(Stdio::piped()))?;
+        let pipe = process.child.stdin.take().expect("it was piped");
+        let mut errors = process.child.stderr.take().expect("it was piped");
+        let listener = thread::Builder::new().stack_size(1 << 16).spawn(move || {
+            let mut messages = Vec::new();
+            errors.read_to_end(&mut messages).ok();
+            messages
+        });
+        let messages =
+            listener.map_err(|error| Error::input(format!("cannot start a thread: {error}")))?;
         // SAFETY: the descriptor is open. If the pipe cannot grow, writes just wait sooner.
         unsafe { libc::fcntl(pipe.as_raw_fd(), libc::F_SETPIPE_SZ, 1 << 20) };
-        Ok((assembler, pipe))
+        Ok((Assembler { process, messages }, pipe))
     }
 
     pub fn linker(&self) -> Result<Command> {
@@ -78,16 +101,22 @@ impl Toolchain<'_> {
     }
 
     pub fn start(&self, command: &mut Command) -> Result<Running> {
+        self.start_with(command, Cleanup::process)
+    }
+
+    fn start_with(&self, command: &mut Command, cleanup: fn(&Child) -> Cleanup) -> Result<Running> {
         if self.invocation.verbose {
             output::report(format!(" {command:?}"));
         }
         let child = command.spawn().map_err(|error| self.cannot_start(command, &error))?;
-        Ok(Running { _cleanup: Cleanup::process(&child), child })
+        Ok(Running { _cleanup: cleanup(&child), child })
     }
 
     /// Runs a tool that explains its own failures.
     pub fn run(&self, command: &mut Command) -> Result<()> {
-        let status = self.start(command)?.wait()?;
+        // Stopping only `cc` would leave `ld` to write its output after all.
+        let command = command.process_group(0);
+        let status = self.start_with(command, Cleanup::process_group)?.wait()?;
         if status.success() {
             return Ok(());
         }
@@ -110,10 +139,26 @@ impl Running {
     pub fn wait(mut self) -> Result<ExitStatus> {
         self.child.wait().map_err(|error| Error::input(format!("cannot wait for a tool: {error}")))
     }
+}
 
+impl Assembler {
     /// Whether it has already ended, and badly.
     pub fn has_failed(&mut self) -> bool {
-        self.child.try_wait().is_ok_and(|status| status.is_some_and(|status| !status.success()))
+        let ended = self.process.child.try_wait();
+        ended.is_ok_and(|status| status.is_some_and(|status| !status.success()))
+    }
+
+    /// Waits for it to end, and passes on what it said.
+    pub fn finish(self) -> Result<Option<Failure>> {
+        let status = self.process.wait()?;
+        let messages = self.messages.join().unwrap_or_default();
+        let messages = String::from_utf8_lossy(&messages);
+        if !messages.is_empty() {
+            output::report(messages.trim_end());
+        }
+        // Such a message begins `FILE:LINE:`.
+        let blames_input = messages.split(':').any(|field| field.parse::<u32>().is_ok());
+        Ok((!status.success()).then_some(Failure { status, blames_input }))
     }
 }
 

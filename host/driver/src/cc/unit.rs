@@ -12,7 +12,7 @@ use passel_sdk::ir::{Module, Opcode};
 use passel_sdk::plugin::{Action, SourceRequest, Translation};
 
 use super::dependencies;
-use super::toolchain::Toolchain;
+use super::toolchain::{Failure, Toolchain};
 use crate::arguments::Stage;
 use crate::{Invocation, flags};
 
@@ -155,17 +155,20 @@ impl Job<'_> {
         });
         let inline = match compiled {
             Ok(inline) => inline,
-            Err(_) if assembler.has_failed() => return Err(Error::input("the assembler failed")),
+            Err(_) if assembler.has_failed() => {
+                return assembler.finish().and(Err(Error::input("the assembler failed")));
+            }
             Err(error) => return (drop(assembler), Err(error)).1,
         };
         drop(out);
-        let status = tracing::info_span!("assemble").in_scope(|| assembler.wait())?;
-        match status.success() {
-            true => Ok(()),
-            false if inline || !self.invocation.assembler.is_empty() => {
+        match tracing::info_span!("assemble").in_scope(|| assembler.finish())? {
+            None => Ok(()),
+            Some(Failure { status, blames_input })
+                if inline || !blames_input || !self.invocation.assembler.is_empty() =>
+            {
                 Err(Error::input(format!("the assembler failed ({status})")))
             }
-            false => Err(Error::from(Fault {
+            Some(Failure { status, .. }) => Err(Error::from(Fault {
                 culprit: "the assembler".to_owned(),
                 function: None,
                 deed: "failed",

@@ -6,12 +6,12 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use passel_host::{Error, Result, output};
-use tempfile::TempDir;
 
 use super::VARIABLE;
 use super::probe::{CAPTURE, Capture, Entry, LOGS, PLAN, Plan, Run};
 use crate::process::{self, Ended};
-use crate::support::{create_directory, read_json, scratch_directory, to_json};
+use crate::scratch::ScratchDirectory;
+use crate::support::{create_directory, read_json, to_json};
 
 /// What one compile did.
 #[derive(Default)]
@@ -31,13 +31,13 @@ pub struct Trial {
 
 pub struct Bench<'a> {
     command: &'a [String],
-    directory: TempDir,
+    directory: ScratchDirectory,
     limit: Duration,
 }
 
 impl<'a> Bench<'a> {
     pub fn new(command: &'a [String], limit: Duration) -> Result<Self> {
-        Ok(Self { command, directory: scratch_directory()?, limit })
+        Ok(Self { command, directory: ScratchDirectory::new()?, limit })
     }
 
     /// Runs the command, and says how it went after `purpose`.

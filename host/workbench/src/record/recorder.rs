@@ -1,16 +1,14 @@
 //! `--record`: keeps each version of each function, and writes them out when the compile ends.
 
 use std::collections::BTreeSet;
-use std::io::{self, BufWriter, Write};
 use std::path::{self, Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::{env, fs};
 
 use passel_driver::{Tool, Unit};
-use passel_host::output::StagedFile;
 use passel_host::pipeline::Step;
 use passel_host::run::Observer;
-use passel_host::{Compiler, Error, Result};
+use passel_host::{Compiler, Result, output};
 use passel_sdk::ir::{Declarations, Function, Module};
 use rustc_hash::FxHashMap;
 
@@ -139,10 +137,6 @@ impl Tool for Recorder {
             functions,
         };
         let path = self.directory.join(&*lock(&self.file_name));
-        let staged = StagedFile::new(&path)?;
-        let mut out = BufWriter::with_capacity(1 << 16, staged.open()?);
-        let written = serde_json::to_writer(&mut out, &record).map_err(io::Error::from);
-        written.and_then(|()| out.flush()).map_err(Error::io("write", &path))?;
-        staged.commit()
+        output::write_with(&path, |out| Ok(serde_json::to_writer(out, &record)?))
     }
 }

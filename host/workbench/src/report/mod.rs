@@ -6,9 +6,8 @@ mod page;
 use std::path::PathBuf;
 
 use passel_host::observe::{self, Process, Row, SpanKind};
-use passel_host::output::{self, StagedFile};
 use passel_host::pipeline::glob_matches;
-use passel_host::{Error, Result};
+use passel_host::{Error, Result, output};
 use serde_json::json;
 
 use crate::record::{self, Record};
@@ -50,9 +49,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             .iter()
             .map(|record| Process { name: &record.source, timeline: &record.timeline })
             .collect();
-        let staged = StagedFile::new(path)?;
-        observe::write_trace(&processes, staged.open()?).map_err(Error::io("write", path))?;
-        staged.commit()?;
+        output::write_with(path, |out| observe::write_trace(&processes, out))?;
     }
     match &arguments.function {
         Some(pattern) => follow(&records, pattern),

@@ -68,6 +68,8 @@ impl Journal {
                         "it has version {version}, and this passel reads {VERSION}"
                     )));
                 }
+                // The cause may have passed, as a full disk does, so it is tried again.
+                Entry::Build(_, Err(_)) | Entry::Check(_, Err(_)) | Entry::Sample(_, Err(_)) => {}
                 entry => journal.remember(entry),
             }
         }
