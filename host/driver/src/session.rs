@@ -126,8 +126,6 @@ impl Listeners {
                 filter.parse().map_err(|error| Error::input(format!("PASSEL_LOG: {error}")))?;
             let log = tracing_subscriber::fmt::layer()
                 .with_writer(io::stderr)
-                // It would report a closed pipe to that pipe, and panic.
-                .log_internal_errors(false)
                 .with_span_events(FmtSpan::CLOSE);
             layers.with(log.with_filter(filter)).init();
         } else if detailed {
