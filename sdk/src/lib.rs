@@ -1,5 +1,6 @@
 //! What a passel plugin compiles against.
 
+#![warn(missing_docs)]
 // `abi_stable`'s derive writes its impls inside a constant.
 #![allow(non_local_definitions)]
 

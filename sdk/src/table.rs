@@ -7,7 +7,9 @@ use std::ops::{Index, IndexMut};
 
 /// A small integer that names one kind of thing.
 pub trait Handle: Copy + Eq {
+    /// The handle of the entry at `index`, which is not checked.
     fn new(index: usize) -> Self;
+    /// Its place in a table. Handles are dense, and count from 0.
     fn index(self) -> usize;
 }
 
@@ -22,6 +24,7 @@ macro_rules! handle {
         pub struct $name(u32);
 
         impl $name {
+            /// Names nothing, and is the default. Indexing a table with it panics.
             pub const NONE: Self = Self(u32::MAX);
 
             /// `None` for [`Self::NONE`].
@@ -60,21 +63,26 @@ macro_rules! flag_set {
         pub struct $name($repr);
 
         impl $name {
+            /// No flag; the default.
             pub const NONE: Self = Self(0);
             $($(#[$flag_doc])* pub const $flag: Self = Self(1 << $bit);)*
 
+            /// Whether it has all of `other`.
             #[inline]
             pub const fn contains(self, other: Self) -> bool {
                 self.0 & other.0 == other.0
             }
+            /// Whether it has any of `other`.
             #[inline]
             pub const fn intersects(self, other: Self) -> bool {
                 self.0 & other.0 != 0
             }
+            /// `self | other`, for use in constants.
             #[inline]
             pub const fn with(self, other: Self) -> Self {
                 Self(self.0 | other.0)
             }
+            /// The flags that are not in `other`.
             #[inline]
             pub const fn without(self, other: Self) -> Self {
                 Self(self.0 & !other.0)
@@ -84,6 +92,7 @@ macro_rules! flag_set {
             pub const fn when(self, condition: bool) -> Self {
                 if condition { self } else { Self::NONE }
             }
+            /// The one flag that this word spells.
             pub fn from_word(word: &str) -> Option<Self> {
                 match word {
                     $($word => Some(Self::$flag),)*
@@ -138,13 +147,16 @@ macro_rules! word_enum {
         }
 
         impl $name {
+            /// Every variant, in order of discriminant.
             pub const ALL: &[Self] = &[$(Self::$variant),*];
 
+            /// How it is spelled in text.
             pub fn word(self) -> &'static str {
                 match self {
                     $(Self::$variant => $word,)*
                 }
             }
+            /// The variant that this word spells.
             pub fn from_word(word: &str) -> Option<Self> {
                 Self::ALL.iter().copied().find(|variant| variant.word() == word)
             }
@@ -180,10 +192,12 @@ impl<K, V> Default for Table<K, V> {
 }
 
 impl<K: Handle, V> Table<K, V> {
+    /// An empty arena, with room for this many entries.
     pub fn with_capacity(capacity: usize) -> Self {
         Self { items: RVec::with_capacity(capacity), key: PhantomData }
     }
 
+    /// A side table with `value` for each of the first `len` handles.
     pub fn filled(len: usize, value: V) -> Self
     where
         V: Clone,
@@ -191,6 +205,7 @@ impl<K: Handle, V> Table<K, V> {
         Self { items: vec![value; len].into(), key: PhantomData }
     }
 
+    /// Adds an entry, and gives its new handle.
     #[inline]
     pub fn push(&mut self, value: V) -> K {
         let key = self.next_key();
@@ -199,15 +214,17 @@ impl<K: Handle, V> Table<K, V> {
     }
 
     #[inline]
-    pub fn next_key(&self) -> K {
+    pub(crate) fn next_key(&self) -> K {
         K::new(self.items.len())
     }
 
+    /// One more than the index of the last handle.
     #[inline]
     pub fn len(&self) -> usize {
         self.items.len()
     }
 
+    /// Whether it has no entry.
     pub fn is_empty(&self) -> bool {
         self.items.is_empty()
     }
@@ -230,20 +247,19 @@ impl<K: Handle, V> Table<K, V> {
         &mut self[key]
     }
 
+    /// Every handle, in order. The iterator does not borrow the table.
     pub fn keys(&self) -> impl DoubleEndedIterator<Item = K> + ExactSizeIterator + use<K, V> {
         (0..self.items.len()).map(K::new)
     }
 
+    /// Each entry with its handle, in order.
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (K, &V)> + ExactSizeIterator {
         self.keys().zip(self.items.as_slice())
     }
 
+    /// The entries, each at its [`Handle::index`].
     pub fn values(&self) -> &[V] {
         self.items.as_slice()
-    }
-
-    pub fn values_mut(&mut self) -> &mut [V] {
-        self.items.as_mut_slice()
     }
 }
 
@@ -284,6 +300,7 @@ impl<K> Default for Set<K> {
 }
 
 impl<K: Handle> Set<K> {
+    /// An empty set, which need not grow for the first `capacity` handles.
     pub fn with_capacity(capacity: usize) -> Self {
         Self { bits: FixedBitSet::with_capacity(capacity), key: PhantomData }
     }
@@ -297,6 +314,7 @@ impl<K: Handle> Set<K> {
         !self.bits.put(key.index())
     }
 
+    /// Does nothing if `key` is not a member.
     #[inline]
     pub fn remove(&mut self, key: K) {
         if self.contains(key) {
@@ -304,11 +322,13 @@ impl<K: Handle> Set<K> {
         }
     }
 
+    /// Takes any handle, even `NONE` or one made after the set.
     #[inline]
     pub fn contains(&self, key: K) -> bool {
         self.bits.contains(key.index())
     }
 
+    /// In order of index, not of insertion.
     pub fn iter(&self) -> impl Iterator<Item = K> {
         self.bits.ones().map(K::new)
     }

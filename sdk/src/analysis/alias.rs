@@ -17,13 +17,16 @@ use smallvec::SmallVec;
 #[repr(C)]
 #[derive(Clone, Copy, PartialEq, Eq, Debug, StableAbi)]
 pub struct MemoryRef {
+    /// A pointer to the first byte.
     pub address: Value,
     /// [`MemoryRef::UNBOUNDED`] for any bytes of the object, before or after `address`.
     pub size: u64,
+    /// What the source language promises about the access.
     pub tag: AliasTag,
 }
 
 impl MemoryRef {
+    /// The size of an access whose extent is not known.
     pub const UNBOUNDED: u64 = u64::MAX;
 
     /// What `inst` reads, if its operands say so. `None` for a call, and for no read.
@@ -80,6 +83,7 @@ impl MemoryRef {
 pub enum Alias {
     /// They share no byte, or neither is written.
     No,
+    /// Nothing rules out an overlap. This is always a correct answer.
     May,
     /// They have the same address and size.
     Must,
@@ -101,7 +105,9 @@ pub fn decompose(func: &Function, mut address: Value) -> (Value, i64) {
 /// What a pointer is derived from.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Root {
+    /// A stack slot of this function.
     Slot(Slot),
+    /// A global object or function.
     Symbol(Symbol),
     /// A parameter of the function, by position.
     Param(usize),
@@ -280,10 +286,15 @@ pub fn escapes(func: &Function, pointer: Value) -> bool {
 #[repr(C)]
 #[derive(Clone, Copy, StableAbi)]
 pub struct AliasQuery<'a> {
+    /// The module's symbols, for their sizes and attributes.
     pub declarations: &'a Declarations,
+    /// The function that both accesses are in.
     pub func: &'a Function,
+    /// Which of its slots and parameters escape.
     pub facts: &'a AliasFacts,
+    /// One access. The answer must not depend on the order of the two.
     pub a: MemoryRef,
+    /// The other access.
     pub b: MemoryRef,
     /// Whether both accesses belong to one run of their `restrict` scope, if they share one.
     pub same_scope_run: bool,

@@ -12,9 +12,13 @@ use std::cell::Cell;
 #[repr(C)]
 #[derive(Clone, Copy, StableAbi)]
 pub struct Providers {
+    /// Runs again after any edit to blocks or edges.
     pub dominators: extern "C" fn(&Function) -> Dominators,
+    /// Runs again when `dominators` does.
     pub loops: extern "C" fn(&Function, &Dominators) -> Loops,
+    /// Runs again after any edit.
     pub frequencies: extern "C" fn(&Declarations, &Function, &Dominators, &Loops) -> Frequencies,
+    /// Runs for each question; its answers are not cached.
     pub alias: extern "C" fn(&AliasQuery<'_>) -> Alias,
 }
 
@@ -78,18 +82,22 @@ pub struct Analyses {
 }
 
 impl Analyses {
+    /// An empty cache. Each analysis is computed when it is first asked for.
     pub fn new(providers: Providers) -> Analyses {
         Analyses { providers, ..Analyses::default() }
     }
 
+    /// Cached until a block or an edge changes.
     pub fn dominators(&self, func: &Function) -> RArc<Dominators> {
         self.dominators.get(func.cfg_version(), || (self.providers.dominators)(func))
     }
 
+    /// Cached until a block or an edge changes.
     pub fn loops(&self, func: &Function) -> RArc<Loops> {
         self.loops.get(func.cfg_version(), || (self.providers.loops)(func, &self.dominators(func)))
     }
 
+    /// Cached until anything in the function changes.
     pub fn frequencies(&self, declarations: &Declarations, func: &Function) -> RArc<Frequencies> {
         // The guesses look at instructions too, so any edit makes them stale.
         self.frequencies.get(func.version(), || {

@@ -7,7 +7,9 @@ use smallvec::SmallVec;
 /// The integers from `first` to `first + span`, wrapping round at their width.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Range {
+    /// The zero-extended bits of the first member.
     pub first: u64,
+    /// One less than the number of members, so a range is never empty.
     pub span: u64,
     /// All ones, at the width.
     mask: u64,
@@ -42,19 +44,22 @@ impl Range {
         Range { first: !(span / 2) & mask, span, mask }
     }
 
-    pub fn is_everything(self) -> bool {
+    pub(crate) fn is_everything(self) -> bool {
         self.span == self.mask
     }
 
+    /// All other values of the width; `None` if there are none.
     pub fn complement(self) -> Option<Range> {
         let first = self.last().wrapping_add(1) & self.mask;
         (!self.is_everything()).then(|| Range { first, span: self.mask - self.span - 1, ..self })
     }
 
+    /// The bits of the last member, which are below `first` if the range wraps.
     pub fn last(self) -> u64 {
         self.first.wrapping_add(self.span) & self.mask
     }
 
+    /// The range of `x + by`, wrapping, for each `x` in this one.
     pub fn shifted(self, by: u64) -> Range {
         Range { first: self.first.wrapping_add(by) & self.mask, ..self }
     }
@@ -68,6 +73,7 @@ impl Range {
         })
     }
 
+    /// Whether every member of `other`, which has the same width, is in this range.
     pub fn contains(self, other: Range) -> bool {
         let start = other.first.wrapping_sub(self.first) & self.mask;
         self.is_everything() || start.checked_add(other.span).is_some_and(|end| end <= self.span)
@@ -116,8 +122,11 @@ impl Range {
 /// `lhs cc rhs`.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Comparison {
+    /// The relation, which also says whether the operands are signed.
     pub cc: IntCC,
+    /// An integer or a pointer.
     pub lhs: Value,
+    /// Of the same type. Only a constant on this side gives a [`Range`].
     pub rhs: Value,
 }
 
@@ -129,6 +138,7 @@ impl Comparison {
         Some(Comparison { cc, lhs: compare.lhs, rhs: compare.rhs })
     }
 
+    /// The same fact, with its sides exchanged.
     pub fn swapped(self) -> Comparison {
         Comparison { cc: self.cc.swapped(), lhs: self.rhs, rhs: self.lhs }
     }

@@ -1,5 +1,6 @@
-//! The dominator tree, by Cooper, Harvey and Kennedy's iteration over reverse postorder.
+//! The dominator tree of a function in IR.
 
+use super::flow::{TreeNode, dominator_tree};
 use crate::ir::{Block, Function};
 use crate::table::Table;
 use abi_stable::StableAbi;
@@ -30,50 +31,24 @@ struct Node {
 }
 
 impl Dominators {
+    /// The standard analysis, uncached. A pass asks [`super::Analyses::dominators`] instead.
     pub fn compute(func: &Function) -> Dominators {
         let order = func.reverse_postorder();
-        let mut tree =
-            Dominators { nodes: func.block_table(Node::default()), reverse_postorder: RVec::new() };
-        for (rank, &block) in (1..).zip(&order) {
-            tree.nodes[block].rank = rank;
-            tree.nodes[block].size = 1;
-        }
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for &block in &order[1..] {
-                let known = |&p: &Block| p == order[0] || tree.nodes[p].parent != Block::NONE;
-                let parent = func.predecessors(block).filter(known).reduce(|a, b| tree.climb(a, b));
-                let parent = parent.expect("reverse postorder visits a predecessor first");
-                changed |= std::mem::replace(&mut tree.nodes[block].parent, parent) != parent;
+        let mut nodes = func.block_table(Node::default());
+        (1..).zip(&order).for_each(|(rank, &block)| nodes[block].rank = rank);
+        let tree = dominator_tree(order.len(), |position| {
+            func.predecessors(order[position]).filter_map(|from| nodes[from].rank.checked_sub(1))
+        });
+        for (&block, &TreeNode { parent, enter, size }) in order.iter().zip(&tree).rev() {
+            (nodes[block].enter, nodes[block].size) = (enter, size);
+            if block != order[0] {
+                let parent = order[parent as usize];
+                nodes[block].parent = parent;
+                nodes[block].next_sibling =
+                    std::mem::replace(&mut nodes[parent].first_child, block);
             }
         }
-        let nodes = &mut tree.nodes;
-        for &block in order[1..].iter().rev() {
-            let Node { parent, size, .. } = nodes[block];
-            nodes[parent].size += size;
-            nodes[block].next_sibling = std::mem::replace(&mut nodes[parent].first_child, block);
-        }
-        for &block in &order {
-            let (mut enter, mut child) = (nodes[block].enter + 1, nodes[block].first_child);
-            while let Some(block) = child.get() {
-                nodes[block].enter = enter;
-                enter += nodes[block].size;
-                child = nodes[block].next_sibling;
-            }
-        }
-        tree.reverse_postorder = order.into();
-        tree
-    }
-
-    fn climb(&self, mut a: Block, mut b: Block) -> Block {
-        while a != b {
-            if self.nodes[a].rank > self.nodes[b].rank {
-                a = self.nodes[a].parent;
-            } else {
-                b = self.nodes[b].parent;
-            }
-        }
-        a
+        Dominators { nodes, reverse_postorder: order.into() }
     }
 
     #[inline]
@@ -81,6 +56,7 @@ impl Dominators {
         self.nodes.get(block).copied().unwrap_or_default()
     }
 
+    /// Whether a path led from the entry to `block` when the tree was made.
     #[inline]
     pub fn is_reachable(&self, block: Block) -> bool {
         self.node(block).rank != 0

@@ -20,6 +20,8 @@ pub struct Frequencies {
 }
 
 impl Frequencies {
+    /// The standard estimate, uncached. It follows edge weights where a block has any, and
+    /// otherwise guesses.
     pub fn compute(
         declarations: &Declarations,
         func: &Function,
@@ -88,6 +90,7 @@ impl Frequencies {
         self.probabilities.get(edge).copied().unwrap_or(0.5)
     }
 
+    /// How often `edge` is taken for each call of the function.
     pub fn edge(&self, func: &Function, edge: Edge) -> f32 {
         self.block(func.source(edge)) * self.probability(edge)
     }

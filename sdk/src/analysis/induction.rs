@@ -7,17 +7,22 @@ use smallvec::SmallVec;
 /// A header parameter that moves by a constant.
 #[derive(Clone, Copy, Debug)]
 pub struct Induction {
+    /// An integer or pointer of 8 to 64 bits.
     pub param: Value,
+    /// What the entry edge passes.
     pub start: Value,
     /// What the back edge passes.
     pub next: Value,
+    /// `next - param`, in bytes for a pointer. It is never zero, and the sum may wrap.
     pub step: i64,
 }
 
 /// `start + step * iteration`, where `start` is invariant and iterations count from 0.
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub struct Affine {
+    /// The value in iteration 0.
     pub start: Linear,
+    /// Zero for an invariant; in bytes for a pointer.
     pub step: i64,
 }
 
@@ -36,18 +41,21 @@ impl Affine {
 pub struct Inductions<'l> {
     loops: &'l Loops,
     this: Loop,
+    /// The only edge into the header from outside the loop.
     pub entry: Edge,
+    /// The only edge into the header from inside it.
     pub back: Edge,
+    /// In the order of the header's parameters. There may be none.
     pub variables: SmallVec<[Induction; 4]>,
 }
 
 impl<'l> Inductions<'l> {
+    /// `None` if the loop has several ways in, or several back edges.
     pub fn of(func: &Function, loops: &'l Loops, this: Loop) -> Option<Inductions<'l>> {
         let (entry, back) = (loops.entry_edge(func, this)?, loops.back_edge(func, this)?);
         let induction = |&param: &Value| {
-            let (ty, next) = (func.ty(param), func.across(back, param));
-            let countable = !ty.is_vector() && !ty.is_float() && (8..=64).contains(&ty.bits());
-            let sum = countable.then(|| Linear::of(func, next))?;
+            let next = func.across(back, param);
+            let sum = countable_sum(func, next)?;
             // An extension that is truncated again changes nothing.
             let [Term { value, factor: 1, .. }] = sum.terms[..] else { return None };
             let start = func.across(entry, param);
@@ -62,19 +70,19 @@ impl<'l> Inductions<'l> {
         Some(Inductions { loops, this, entry, back, variables })
     }
 
+    /// `None` unless `param` is a header parameter that moves by a constant.
     pub fn get(&self, param: Value) -> Option<&Induction> {
         self.variables.iter().find(|variable| variable.param == param)
     }
 
+    /// Whether `value` is a constant, or is defined outside the loop.
     pub fn is_invariant(&self, func: &Function, value: Value) -> bool {
         self.loops.is_invariant(func, self.this, value)
     }
 
     /// `value` as a function of the iteration.
     pub fn affine(&self, func: &Function, value: Value) -> Option<Affine> {
-        let ty = func.ty(value);
-        let countable = !ty.is_vector() && !ty.is_float() && (8..=64).contains(&ty.bits());
-        self.affine_sum(func, &countable.then(|| Linear::of(func, value))?, ty)
+        self.affine_sum(func, &countable_sum(func, value)?, func.ty(value))
     }
 
     /// A sum of width `ty` as a function of the iteration.
@@ -186,6 +194,13 @@ impl<'l> Inductions<'l> {
     }
 }
 
+/// `value` taken apart, if it is an integer or a pointer of 8 to 64 bits.
+fn countable_sum(func: &Function, value: Value) -> Option<Linear> {
+    let ty = func.ty(value);
+    let is_countable = !ty.is_vector() && !ty.is_float() && (8..=64).contains(&ty.bits());
+    is_countable.then(|| Linear::of(func, value))
+}
+
 /// How many times a loop goes past one of its exits before taking it, if it takes no other.
 #[derive(Clone, Debug)]
 pub struct ExitCount {
@@ -217,6 +232,7 @@ impl ExitCount {
         self.is_exact || self.cc == IntCC::Ne && self.step.unsigned_abs().is_power_of_two()
     }
 
+    /// What [`ExitCount::emit`] computes, if that is known now and fits 64 bits.
     pub fn as_constant(&self) -> Option<u64> {
         let mask = low_bits(self.ty.bits());
         let (distance, stride) =

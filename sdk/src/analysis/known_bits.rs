@@ -7,8 +7,11 @@ const DEPTH: u32 = 5;
 /// The bits that are zero, and those that are one, in every lane. Nothing is known past 64 bits.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct KnownBits {
+    /// A bit is set here if it is certainly clear in the value.
     pub zeros: u64,
+    /// A bit is set here if it is certainly set in the value.
     pub ones: u64,
+    /// The bits in a lane. Both masks are clear above them.
     pub width: u32,
 }
 
@@ -18,6 +21,7 @@ pub fn low_bits(count: u32) -> u64 {
 }
 
 impl KnownBits {
+    /// Looks a few instructions deep, and caches nothing. Of a float or a pointer it knows nothing.
     pub fn of(func: &Function, value: Value) -> KnownBits {
         known(func, value, DEPTH)
     }
@@ -44,10 +48,12 @@ impl KnownBits {
         if self.width > 64 { u128::MAX } else { self.possible().into() }
     }
 
+    /// Whether the sign bit is certainly clear.
     pub fn is_non_negative(self) -> bool {
         self.width <= 64 && self.zeros >> (self.width - 1) & 1 == 1
     }
 
+    /// How many of the lowest bits are certainly clear.
     pub fn trailing_zeros(self) -> u32 {
         self.zeros.trailing_ones()
     }

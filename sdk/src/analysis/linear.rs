@@ -8,7 +8,9 @@ use smallvec::SmallVec;
 pub enum Extension {
     /// It is at least as wide.
     None,
+    /// As by `sext`.
     Sign,
+    /// As by `zext`.
     Zero,
 }
 
@@ -26,20 +28,25 @@ impl Extension {
 /// One value of a [`Linear`], times a constant.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
 pub struct Term {
+    /// An integer or pointer that was not taken apart further.
     pub value: Value,
+    /// Applied before the multiplication.
     pub extension: Extension,
+    /// Wraps at the width of the sum.
     pub factor: i64,
 }
 
 /// `constant + terms`, wrapping at a width of at most 64 bits. Equal sums compare equal.
 #[derive(Clone, PartialEq, Eq, Hash, Debug, Default)]
 pub struct Linear {
+    /// Sign-extended from the width of the sum, once that is [`wrapped`](Linear::wrapped).
     pub constant: i64,
     /// In order of value, none with a factor of zero.
     pub terms: SmallVec<[Term; 3]>,
 }
 
 impl Linear {
+    /// A sum without terms.
     pub fn constant(constant: i64) -> Linear {
         Linear { constant, terms: SmallVec::new() }
     }
@@ -104,6 +111,7 @@ impl Linear {
         }
     }
 
+    /// Merges it with any term of the same value and extension, and drops the two if they cancel.
     pub fn add_term(&mut self, term: Term) {
         match self
             .terms
@@ -135,6 +143,7 @@ impl Linear {
         self
     }
 
+    /// `None` if the sum has any terms.
     pub fn as_constant(&self) -> Option<i64> {
         self.terms.is_empty().then_some(self.constant)
     }

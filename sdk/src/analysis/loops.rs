@@ -1,6 +1,7 @@
 //! Natural loops, and how they nest.
 
 use super::Dominators;
+use super::flow::{NaturalLoop, natural_loops};
 use crate::ir::{Block, Edge, Function, Location, Subject, Value};
 use crate::table::Table;
 use abi_stable::StableAbi;
@@ -37,66 +38,32 @@ struct LoopData {
 }
 
 impl Loops {
+    /// The standard analysis, uncached. A pass asks [`super::Analyses::loops`] instead.
     pub fn compute(func: &Function, dominators: &Dominators) -> Loops {
-        let mut forest = Loops {
-            loops: Table::default(),
-            innermost: func.block_table(Loop::NONE),
-            blocks: RVec::new(),
-            place: Table::default(),
-            reducible: true,
-        };
-        let mut outermost: Table<Loop, Loop> = Table::default();
-        let mut pending = Vec::new();
-        for &header in dominators.reverse_postorder().iter().rev() {
-            for source in func.predecessors(header) {
-                if dominators.dominates(header, source) {
-                    pending.push(source);
-                } else if dominators.rank(source) >= dominators.rank(header) {
-                    forest.reducible = false;
-                }
-            }
-            if !pending.is_empty() {
-                forest.discover(func, dominators, header, &mut pending, &mut outermost);
+        let (mut innermost, mut reducible) = (func.block_table(Loop::NONE), true);
+        let found = natural_loops(
+            dominators.reverse_postorder(),
+            &mut innermost,
+            |block| func.predecessors(block).filter(|&source| dominators.is_reachable(source)),
+            |source, target| {
+                let goes_back = dominators.dominates(target, source);
+                reducible &= goes_back || dominators.rank(source) < dominators.rank(target);
+                goes_back
+            },
+        );
+        let mut loops: Table<Loop, LoopData> = Table::filled(found.len(), LoopData::default());
+        for (this, &NaturalLoop { header, parent, size, .. }) in found.iter() {
+            loops[this] = LoopData { header, parent, size, ..loops[this] };
+            if let Some(parent) = parent.get() {
+                loops[parent].has_children = true;
             }
         }
+        let mut forest =
+            Loops { loops, innermost, blocks: RVec::new(), place: Table::default(), reducible };
         if !forest.loops.is_empty() {
             forest.lay_out(func, dominators);
         }
         forest
-    }
-
-    /// Walks back from the latches in `pending`, stepping over the loops already found.
-    fn discover(
-        &mut self,
-        func: &Function,
-        dominators: &Dominators,
-        header: Block,
-        pending: &mut Vec<Block>,
-        outermost: &mut Table<Loop, Loop>,
-    ) {
-        let this = self.loops.push(LoopData { header, size: 1, ..LoopData::default() });
-        outermost.push(this);
-        self.innermost[header] = this;
-        while let Some(mut block) = pending.pop() {
-            if let Some(mut inner) = self.innermost[block].get() {
-                while outermost[inner] != inner {
-                    inner = std::mem::replace(&mut outermost[inner], this);
-                }
-                if inner == this {
-                    continue;
-                }
-                outermost[inner] = this;
-                self.loops[inner].parent = this;
-                self.loops[this].size += self.loops[inner].size;
-                self.loops[this].has_children = true;
-                block = self.loops[inner].header;
-            } else {
-                self.innermost[block] = this;
-                self.loops[this].size += 1;
-            }
-            pending
-                .extend(func.predecessors(block).filter(|&source| dominators.is_reachable(source)));
-        }
     }
 
     fn lay_out(&mut self, func: &Function, dominators: &Dominators) {
@@ -133,6 +100,7 @@ impl Loops {
         self.inner_first().rev().filter(|&this| self.is_leaf(this))
     }
 
+    /// Whether there is no natural loop. An irreducible function may still have cycles.
     pub fn is_empty(&self) -> bool {
         self.loops.is_empty()
     }
@@ -142,15 +110,18 @@ impl Loops {
         self.reducible
     }
 
+    /// Whether it contains no other loop.
     pub fn is_leaf(&self, this: Loop) -> bool {
         !self.loops[this].has_children
     }
 
+    /// The block by which the loop is entered, which dominates all its others.
     #[inline]
     pub fn header(&self, this: Loop) -> Block {
         self.loops[this].header
     }
 
+    /// The loop directly around it; `None` for an outermost one.
     #[inline]
     pub fn parent(&self, this: Loop) -> Option<Loop> {
         self.loops[this].parent.get()
@@ -185,6 +156,7 @@ impl Loops {
         &self.blocks[start as usize..(start + size) as usize]
     }
 
+    /// Counts the blocks of inner loops too, but none made since the analysis. Takes constant time.
     #[inline]
     pub fn contains(&self, this: Loop, block: Block) -> bool {
         let LoopData { start, size, .. } = self.loops[this];

@@ -6,6 +6,7 @@ mod alias;
 mod cache;
 mod conditions;
 mod dominators;
+pub(crate) mod flow;
 mod frequency;
 mod induction;
 mod known_bits;

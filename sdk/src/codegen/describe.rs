@@ -25,16 +25,23 @@ pub trait Capabilities {
     fn is_legal_address(mode: AddressMode, accessed: Type) -> bool;
 }
 
-/// The facts of a [`TargetDescription`], which explains each, as owned values.
-#[allow(missing_docs)]
+/// The facts of a [`TargetDescription`], as owned values.
 pub struct Facts {
+    /// The names that select this configuration.
     pub identity: Identity,
+    /// What it was configured from.
     pub options: TargetOptions,
+    /// Sizes, alignments, macros and builtins for C.
     pub c: CAbi,
+    /// The programs that assemble, link and run its code.
     pub tools: Tools,
+    /// Its integer registers, and the costs of branches and copies.
     pub scalars: ScalarFacts,
+    /// With a `min_bits` of 0 if it has no vector registers.
     pub vectors: VectorFacts,
+    /// The opcodes and registers of its machine IR.
     pub instruction_set: &'static InstructionSet,
+    /// Anything that the target's own hooks and passes want back, such as its features.
     pub private: [u64; 4],
 }
 

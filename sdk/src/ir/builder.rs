@@ -75,6 +75,7 @@ fn with_access(template: impl Into<Template>, access: Access) -> Template {
 }
 
 impl Builder<'_> {
+    /// The block that the next instruction goes into.
     pub fn block(&self) -> Block {
         self.block
     }
@@ -86,7 +87,7 @@ impl Builder<'_> {
     }
 
     /// Goes on at the start of `block`.
-    pub fn switch_to_start(&mut self, block: Block) {
+    pub(crate) fn switch_to_start(&mut self, block: Block) {
         self.next = self.func.at_start(block).next;
         self.block = block;
     }
@@ -185,24 +186,29 @@ impl Builder<'_> {
         }
     }
 
+    /// `lhs * rhs + addend`, rounded once.
     pub fn fma(&mut self, lhs: Value, rhs: Value, addend: Value) -> Value {
         self.value(Opcode::FMA, &[lhs, rhs, addend], self.ty(lhs))
     }
 
+    /// Compares integers or pointers. Gives an `i1`, or for vectors a mask.
     pub fn icmp(&mut self, cc: IntCC, lhs: Value, rhs: Value) -> Value {
         self.value(with_immediate(Opcode::ICMP, cc), &[lhs, rhs], self.ty(lhs).condition())
     }
 
+    /// [`Builder::icmp`] with a constant on the right, wrapped to the type of `lhs`.
     pub fn icmp_imm(&mut self, cc: IntCC, lhs: Value, rhs: i64) -> Value {
         let ty = self.ty(lhs);
         let rhs = self.int(ty, rhs);
         self.icmp(cc, lhs, rhs)
     }
 
+    /// Compares floats. Gives an `i1`, or for vectors a mask.
     pub fn fcmp(&mut self, cc: FloatCC, lhs: Value, rhs: Value) -> Value {
         self.value(with_immediate(Opcode::FCMP, cc), &[lhs, rhs], self.ty(lhs).condition())
     }
 
+    /// Chooses lane by lane if `condition` is a mask. Poison in the value not chosen has no effect.
     pub fn select(&mut self, condition: Value, if_true: Value, if_false: Value) -> Value {
         self.value(Opcode::SELECT, &[condition, if_true, if_false], self.ty(if_true))
     }
@@ -225,14 +231,18 @@ impl Builder<'_> {
 
 /// Memory.
 impl Builder<'_> {
+    /// Undefined unless all the bytes are in one object, and as aligned as `access` says.
     pub fn load(&mut self, ty: Type, address: Value, access: Access) -> Value {
         self.value(with_access(Opcode::LOAD, access), &[address], ty)
     }
 
+    /// Writes the [`Type::bytes`] of `value`. The address comes first, as in every access.
     pub fn store(&mut self, address: Value, value: Value, access: Access) -> Inst {
         self.inst(with_access(Opcode::STORE, access), &[address, value], &[])
     }
 
+    /// Copies `size` bytes between ranges that are disjoint or identical. The alignment holds for
+    /// both.
     pub fn memcpy(
         &mut self,
         destination: Value,
@@ -243,6 +253,7 @@ impl Builder<'_> {
         self.inst(with_access(Opcode::MEMCPY, access), &[destination, source, size], &[])
     }
 
+    /// Like [`Builder::memcpy`], but the ranges may overlap.
     pub fn memmove(
         &mut self,
         destination: Value,
@@ -253,10 +264,12 @@ impl Builder<'_> {
         self.inst(with_access(Opcode::MEMMOVE, access), &[destination, source, size], &[])
     }
 
+    /// Writes `size` copies of `byte`, an `i8`.
     pub fn memset(&mut self, destination: Value, byte: Value, size: Value, access: Access) -> Inst {
         self.inst(with_access(Opcode::MEMSET, access), &[destination, byte, size], &[])
     }
 
+    /// Stores `old op value` in one indivisible step, and gives `old`.
     pub fn atomic_rmw(
         &mut self,
         op: AtomicOp,
@@ -280,6 +293,7 @@ impl Builder<'_> {
         self.pair(with_access(Opcode::CMPXCHG, access), &[address, expected, replacement], types)
     }
 
+    /// Orders accesses between threads, as C's `atomic_thread_fence` does.
     pub fn fence(&mut self, ordering: Ordering) -> Inst {
         self.inst(with_access(Opcode::FENCE, Access { ordering, ..Access::default() }), &[], &[])
     }
@@ -290,22 +304,28 @@ impl Builder<'_> {
         self.inst(with_immediate(Opcode::PREFETCH, number), &[address], &[])
     }
 
+    /// The address of `size` new bytes of stack, which last until the function returns or a
+    /// `stack_restore` frees them.
     pub fn alloca(&mut self, size: Value, align: u32) -> Value {
         self.value(with_immediate(Opcode::ALLOCA, align), &[size], self.pointer)
     }
 
+    /// As `__builtin_frame_address`: depth 0 is this function, and 1 its caller.
     pub fn frame_address(&mut self, depth: u32) -> Value {
         self.value(with_immediate(Opcode::FRAME_ADDRESS, depth), &[], self.pointer)
     }
 
+    /// As `__builtin_return_address`: depth 0 is this function, and 1 its caller.
     pub fn return_address(&mut self, depth: u32) -> Value {
         self.value(with_immediate(Opcode::RETURN_ADDRESS, depth), &[], self.pointer)
     }
 
+    /// Starts a new run of a scope; see [`AliasTag::scope`](super::AliasTag::scope).
     pub fn restrict_scope(&mut self, scope: u16) -> Inst {
         self.inst(with_immediate(Opcode::RESTRICT_SCOPE, u32::from(scope)), &[], &[])
     }
 
+    /// Reads only the active lanes, and takes the others from `fallback`.
     pub fn masked_load(
         &mut self,
         address: Value,
@@ -317,6 +337,7 @@ impl Builder<'_> {
         self.value(template, &[address, mask, fallback], self.ty(fallback))
     }
 
+    /// Writes only the active lanes. The memory under the others need not exist.
     pub fn masked_store(
         &mut self,
         address: Value,
@@ -327,6 +348,8 @@ impl Builder<'_> {
         self.inst(with_access(Opcode::MASKED_STORE, access), &[address, value, mask], &[])
     }
 
+    /// A load that may reach past its object, within pages that the program is certain to read. The
+    /// excess lanes are arbitrary.
     pub fn speculative_load(&mut self, ty: Type, address: Value, access: Access) -> Value {
         self.value(with_access(Opcode::SPECULATIVE_LOAD, access), &[address], ty)
     }
@@ -343,17 +366,20 @@ impl Builder<'_> {
         self.pair(template, &[address, mask], [ty, self.ty(mask)])
     }
 
+    /// Reads each active lane from an address of its own. The result has the type of the fallback.
     pub fn gather(&mut self, gather: super::operands::Gather) -> Value {
         let template = with_access(with_immediate(Opcode::GATHER, gather.scale), gather.access);
         let operands = [gather.base, gather.indices, gather.mask, gather.fallback];
         self.value(template, &operands, self.ty(gather.fallback))
     }
 
+    /// Writes each active lane to an address of its own. Where two are equal, the later lane wins.
     pub fn scatter(&mut self, scatter: super::operands::Scatter) -> Inst {
         let template = with_access(with_immediate(Opcode::SCATTER, scatter.scale), scatter.access);
         self.inst(template, &[scatter.base, scatter.indices, scatter.value, scatter.mask], &[])
     }
 
+    /// Writes the active lanes side by side from `address`, and nothing after them.
     pub fn compress_store(
         &mut self,
         address: Value,
@@ -364,6 +390,7 @@ impl Builder<'_> {
         self.inst(with_access(Opcode::COMPRESS_STORE, access), &[address, value, mask], &[])
     }
 
+    /// Reads consecutive elements into the active lanes, and takes the others from `fallback`.
     pub fn expand_load(
         &mut self,
         address: Value,
@@ -378,10 +405,12 @@ impl Builder<'_> {
 
 /// Vectors.
 impl Builder<'_> {
+    /// The active lanes, moved to the front in order. The rest are arbitrary.
     pub fn compress(&mut self, vector: Value, mask: Value) -> Value {
         self.binary(Opcode::COMPRESS, vector, mask)
     }
 
+    /// The front lanes, spread in order over the active ones. The rest are arbitrary.
     pub fn expand(&mut self, vector: Value, mask: Value) -> Value {
         self.binary(Opcode::EXPAND, vector, mask)
     }
@@ -396,6 +425,7 @@ impl Builder<'_> {
         self.value(Opcode::EXTRACT_LANE, &[vector, lane], self.ty(vector).lane())
     }
 
+    /// `vector` with one lane replaced. `lane` is a scalar integer of any width.
     pub fn insert_lane(&mut self, vector: Value, lane: Value, value: Value) -> Value {
         self.value(Opcode::INSERT_LANE, &[vector, lane, value], self.ty(vector))
     }
@@ -408,10 +438,12 @@ impl Builder<'_> {
         self.value(Opcode::SHUFFLE, &[lhs, rhs, pattern], self.ty(lhs).by(lanes))
     }
 
+    /// Cuts `vector` into vectors of type `ty`, and gives one. Part 0 holds the first lanes.
     pub fn extract_part(&mut self, ty: Type, vector: Value, part: u32) -> Value {
         self.value(with_immediate(Opcode::EXTRACT_PART, part), &[vector], ty)
     }
 
+    /// Folds the lanes into a scalar with the binary opcode `op`, in any order.
     pub fn reduce(&mut self, op: Opcode, vector: Value) -> Value {
         self.value(with_immediate(Opcode::REDUCE, op), &[vector], self.ty(vector).lane())
     }
@@ -419,6 +451,7 @@ impl Builder<'_> {
 
 /// Calls and terminators.
 impl Builder<'_> {
+    /// `callee` is an address. The instruction has one result for each of the signature's.
     pub fn call(&mut self, callee: Value, signature: Signature, arguments: &[Value]) -> Inst {
         let results: SmallVec<[Type; 2]> = signature.results.iter().map(|r| r.ty).collect();
         let template = with_immediate(Opcode::CALL, self.add_signature(signature));
@@ -446,11 +479,13 @@ impl Builder<'_> {
         self.inst(template, &[list, destination], &[])
     }
 
+    /// [`InlineAsm`] says how `inputs` and `outputs` match the constraints.
     pub fn asm(&mut self, asm: InlineAsm, inputs: &[Value], outputs: &[Type]) -> Inst {
         let template = with_immediate(Opcode::ASM, self.add_asm(asm));
         self.inst(template, inputs, outputs)
     }
 
+    /// Uses an operation from [`Function::declare_operation`]. Its types are not checked.
     pub fn custom(&mut self, operation: OperationRef, inputs: &[Value], results: &[Type]) -> Inst {
         self.inst(with_immediate(Opcode::CUSTOM, operation), inputs, results)
     }
@@ -468,6 +503,7 @@ impl Builder<'_> {
         inst
     }
 
+    /// Ends the block, passing one argument for each parameter of `target`.
     pub fn jump(&mut self, target: Block, arguments: &[Value]) -> Inst {
         self.terminate(Opcode::JUMP, &[], [(0, target, arguments)])
     }
@@ -477,6 +513,7 @@ impl Builder<'_> {
         self.branch_with(condition, (if_true, &[]), (if_false, &[]))
     }
 
+    /// A branch on an `i1`, with the arguments for each target.
     pub fn branch_with(
         &mut self,
         condition: Value,
@@ -487,6 +524,8 @@ impl Builder<'_> {
         self.terminate(Opcode::BRANCH, &[condition], edges)
     }
 
+    /// Goes to either block if `assumption` holds, and otherwise to `original`. Neither has
+    /// parameters.
     pub fn guard(&mut self, assumption: Value, candidate: Block, original: Block) -> Inst {
         let edges = [candidate, original].map(|target| (0, target, &[][..]));
         self.terminate(Opcode::GUARD, &[assumption], edges)

@@ -35,10 +35,12 @@ impl Function {
         self.int(self.offset_type(), value)
     }
 
+    /// An `i1`.
     pub fn bool(&mut self, value: bool) -> Value {
         self.constant(Type::I1, value.into())
     }
 
+    /// All bits clear: 0, +0.0, null, or a mask with no lane active.
     pub fn zero(&mut self, ty: Type) -> Value {
         self.constant(ty, 0)
     }
@@ -48,6 +50,7 @@ impl Function {
         self.constant(ty, u128::MAX)
     }
 
+    /// An arbitrary value, which may differ at each use. It is not poison.
     pub fn undef(&mut self, ty: Type) -> Value {
         self.intern(Kind::UNDEF, ty, [0, 0])
     }
@@ -65,10 +68,12 @@ impl Function {
         self.intern(Kind::LANES, ty, [blob.index() as u64, 0])
     }
 
+    /// A pointer constant. For a thread-local symbol, it points to this thread's copy.
     pub fn symbol_address(&mut self, symbol: Symbol) -> Value {
         self.intern(Kind::SYMBOL, self.pointer, [symbol.index() as u64, 0])
     }
 
+    /// A pointer to the slot's first byte. It is a constant, and so needs no instruction.
     pub fn slot_address(&mut self, slot: Slot) -> Value {
         self.intern(Kind::SLOT, self.pointer, [slot.index() as u64, 0])
     }
@@ -123,6 +128,7 @@ impl Function {
         lanes.into_iter().map(|bits| sign_extend(bits.into(), width).try_into().ok()).collect()
     }
 
+    /// The symbol whose address `value` is, with no offset.
     #[inline]
     pub fn const_symbol(&self, value: Value) -> Option<Symbol> {
         match self.def(value) {
@@ -131,16 +137,19 @@ impl Function {
         }
     }
 
+    /// Whether it is a constant with all bits clear, which -0.0 is not.
     #[inline]
     pub fn is_zero(&self, value: Value) -> bool {
         self.const_bits(value) == Some(0)
     }
 
+    /// Whether it is a constant with all bits set in every lane, and not a float.
     #[inline]
     pub fn is_ones(&self, value: Value) -> bool {
         self.const_int(value) == Some(-1)
     }
 
+    /// Whether it is the constant `undef` itself, and not merely computed from it.
     #[inline]
     pub fn is_undef(&self, value: Value) -> bool {
         self.values[value].kind == Kind::UNDEF

@@ -41,6 +41,7 @@ impl Function {
         self.cfg_version += 1;
     }
 
+    /// Reserves `size` bytes of the frame for the whole call. An `align` of 0 counts as 1.
     pub fn add_slot(&mut self, size: u64, align: u32) -> Slot {
         self.touch();
         self.slots.push(SlotData { size, align: align.max(1) })
@@ -53,14 +54,18 @@ impl Function {
         *data = SlotData { size: data.size.max(size), align: data.align.max(align) };
     }
 
+    /// Records a signature for calls to name. An equal one usually, but not always, has the same
+    /// handle.
     pub fn add_signature(&mut self, signature: Signature) -> SignatureRef {
         find_or_add(&mut self.signatures, signature)
     }
 
-    pub fn add_asm(&mut self, asm: InlineAsm) -> AsmRef {
+    pub(crate) fn add_asm(&mut self, asm: InlineAsm) -> AsmRef {
         find_or_add(&mut self.asms, asm)
     }
 
+    /// Records an operation for [`Builder::custom`](super::Builder::custom). Passes that do not
+    /// know its name go by its effects.
     pub fn declare_operation(&mut self, name: &str, effects: Effects) -> OperationRef {
         find_or_add(&mut self.operations, Operation { name: name.into(), effects })
     }
@@ -278,6 +283,8 @@ impl Function {
         }
     }
 
+    /// Moves `inst`, which is no terminator, from any block. The caller sees that definitions still
+    /// dominate uses.
     #[track_caller]
     pub fn move_before(&mut self, inst: Inst, next: Inst) {
         self.unlink_inst(inst);
@@ -304,6 +311,7 @@ impl Function {
         self.set_template(inst, template.into());
     }
 
+    /// Keeps the operands and results, and works out the effects again.
     pub fn set_template(&mut self, inst: Inst, template: Template) {
         if self.template(inst) != template {
             self.touch();
@@ -312,18 +320,22 @@ impl Function {
         }
     }
 
+    /// Replaces all the flags of `inst`.
     pub fn set_flags(&mut self, inst: Inst, flags: Flags) {
         self.set_template(inst, Template { flags, ..self.template(inst) });
     }
 
+    /// Clears these flags and keeps the rest. That is always correct.
     pub fn drop_flags(&mut self, inst: Inst, flags: Flags) {
         self.set_flags(inst, self.flags(inst).without(flags));
     }
 
+    /// Also changes the effects, if the access becomes or stops being volatile or atomic.
     pub fn set_access(&mut self, inst: Inst, access: Access) {
         self.set_template(inst, Template { access, ..self.template(inst) });
     }
 
+    /// Changes the place that remarks, errors and line tables give for `inst`.
     pub fn set_location(&mut self, inst: Inst, location: Location) {
         self.touch();
         self.insts[inst].location = location;
@@ -397,6 +409,7 @@ impl Function {
         self.set_arguments(edge, arguments);
     }
 
+    /// Replaces all that `edge` passes. The number of values may change.
     pub fn set_arguments(&mut self, edge: Edge, arguments: &[Value]) {
         self.touch();
         self.drop_uses(self.edges[edge].arguments);
@@ -404,6 +417,10 @@ impl Function {
         arguments.iter().for_each(|&value| self.push_argument(edge, value));
     }
 
+    /// Changes what `edge` passes to one parameter.
+    ///
+    /// # Panics
+    /// If it has no argument at `position`.
     #[track_caller]
     pub fn set_argument(&mut self, edge: Edge, position: usize, value: Value) {
         let place = self.edges[edge].arguments.handles().nth(position);
@@ -427,6 +444,7 @@ impl Function {
         self.link_use(place, value);
     }
 
+    /// See [`Function::weight`]. A change counts as an edit to the control-flow graph.
     pub fn set_weight(&mut self, edge: Edge, weight: u32) {
         if self.edges[edge].weight != weight {
             self.touch_cfg();
@@ -472,6 +490,7 @@ impl Function {
         self.add_block_after(self.last_block)
     }
 
+    /// A new, empty block. Only the layout places it there: no edge leads to it yet.
     pub fn add_block_after(&mut self, previous: Block) -> Block {
         self.next_block_name += 1;
         let name = self.next_block_name - 1;
@@ -480,6 +499,10 @@ impl Function {
         block
     }
 
+    /// Like [`Function::add_block_after`].
+    ///
+    /// # Panics
+    /// If `next` is the entry block.
     #[track_caller]
     pub fn add_block_before(&mut self, next: Block) -> Block {
         assert!(next != self.entry(), "nothing comes before the entry block");

@@ -23,6 +23,8 @@ macro_rules! with_float {
     };
 }
 
+/// An integer or float opcode whose two operands and result have the lanes of `ty`. `None` where
+/// the result is undefined, arbitrary or a computed NaN, and for other opcodes.
 pub fn fold_binary(opcode: Opcode, ty: Type, lhs: u128, rhs: u128) -> Option<u128> {
     if ty.is_float() {
         return with_float!(ty, F => float_binary(opcode, F::from_bits(lhs), F::from_bits(rhs)));
@@ -83,6 +85,8 @@ fn float_binary<F: Float>(opcode: Opcode, lhs: F, rhs: F) -> Option<u128> {
     (!result.is_nan()).then(|| result.to_bits())
 }
 
+/// An opcode whose operand and result have the lanes of `ty`. `None` where machines may differ, and
+/// for other opcodes.
 pub fn fold_unary(opcode: Opcode, ty: Type, operand: u128) -> Option<u128> {
     let width = ty.lane_bits();
     let sign = 1 << (width - 1);
@@ -116,6 +120,8 @@ pub fn fold_unary(opcode: Opcode, ty: Type, operand: u128) -> Option<u128> {
     Some(truncate(bits, width))
 }
 
+/// A conversion. `None` for a float that does not fit its integer, and for a `bitcast` that
+/// regroups nonzero lanes.
 pub fn fold_cast(opcode: Opcode, from: Type, to: Type, operand: u128) -> Option<u128> {
     let (signed, width) = (sign_extend(operand, from.lane_bits()), to.lane_bits());
     let fits = |status: Status| !status.contains(Status::INVALID_OP);
@@ -143,6 +149,7 @@ pub fn fold_cast(opcode: Opcode, from: Type, to: Type, operand: u128) -> Option<
     Some(truncate(bits, width))
 }
 
+/// Whether `lhs cc rhs`, for the zero-extended bits of two lanes of `ty`.
 pub fn fold_int_compare(cc: IntCC, ty: Type, lhs: u128, rhs: u128) -> bool {
     let width = ty.lane_bits();
     let signed = sign_extend(lhs, width).cmp(&sign_extend(rhs, width));
@@ -157,6 +164,7 @@ pub fn fold_int_compare(cc: IntCC, ty: Type, lhs: u128, rhs: u128) -> bool {
     }
 }
 
+/// Whether `lhs cc rhs`, for the bits of two lanes of `ty`, a float type.
 pub fn fold_float_compare(cc: FloatCC, ty: Type, lhs: u128, rhs: u128) -> bool {
     let outcome = match with_float!(ty, F => F::from_bits(lhs).partial_cmp(&F::from_bits(rhs))) {
         Some(Ordering::Equal) => 1,

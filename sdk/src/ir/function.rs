@@ -21,9 +21,11 @@ crate::handle! {
 #[repr(C)]
 #[derive(Clone, Default, StableAbi)]
 pub struct Function {
+    /// Its entry in the module's declarations, which has its name and attributes.
     pub symbol: Symbol,
     /// The entry block has one parameter for each of these.
     pub signature: Signature,
+    /// Where the source defines it.
     pub location: Location,
     pub(super) pointer: Type,
     pub(super) values: Table<Value, ValueData>,
@@ -187,7 +189,9 @@ pub(super) struct UseLink {
 #[repr(C)]
 #[derive(Clone, Copy, PartialEq, Eq, Debug, StableAbi)]
 pub struct SlotData {
+    /// May be zero.
     pub size: u64,
+    /// A power of two.
     pub align: u32,
 }
 
@@ -235,6 +239,7 @@ impl Function {
         self.pointer.as_int()
     }
 
+    /// How many instructions are in blocks now, in IR or machine IR.
     pub fn inst_count(&self) -> usize {
         self.machine().map_or(self.live_insts as usize, mir::Function::inst_count)
     }
@@ -244,6 +249,7 @@ impl Function {
         self.insts.next_key()
     }
 
+    /// How many blocks are in the layout now, reachable or not, in IR or machine IR.
     pub fn block_count(&self) -> usize {
         self.machine().map_or(self.live_blocks as usize, |machine| machine.order.len())
     }
@@ -253,34 +259,42 @@ impl Function {
         Table::filled(self.values.len(), initial)
     }
 
+    /// A side table with an entry for every instruction that exists now.
     pub fn inst_table<T: Clone>(&self, initial: T) -> Table<Inst, T> {
         Table::filled(self.insts.len(), initial)
     }
 
+    /// A side table with an entry for every block that exists now.
     pub fn block_table<T: Clone>(&self, initial: T) -> Table<Block, T> {
         Table::filled(self.blocks.len(), initial)
     }
 
+    /// A side table with an entry for every edge that exists now.
     pub fn edge_table<T: Clone>(&self, initial: T) -> Table<Edge, T> {
         Table::filled(self.edges.len(), initial)
     }
 
+    /// The stack slots, including any that nothing uses any more.
     pub fn slots(&self) -> &Table<Slot, SlotData> {
         &self.slots
     }
 
+    /// The signature that a `call` or `va_arg` of this function names.
     pub fn call_signature(&self, signature: SignatureRef) -> &Signature {
         &self.signatures[signature]
     }
 
+    /// The statement that an `asm` instruction of this function names.
     pub fn inline_asm(&self, asm: AsmRef) -> &InlineAsm {
         &self.asms[asm]
     }
 
+    /// The declaration that a `custom` instruction of this function names.
     pub fn operation(&self, operation: OperationRef) -> &Operation {
         &self.operations[operation]
     }
 
+    /// The bytes behind a [`ValueDef::Data`], or behind another constant that has a [`Blob`].
     pub fn blob(&self, blob: Blob) -> &[u8] {
         &self.blobs[blob]
     }
@@ -288,12 +302,14 @@ impl Function {
 
 /// Values.
 impl Function {
+    /// Every value has one, constants included. It is never `void`.
     #[inline]
     #[track_caller]
     pub fn ty(&self, value: Value) -> Type {
         self.values[value].ty
     }
 
+    /// Where `value` comes from. The instruction or block may since have been removed.
     #[inline]
     #[track_caller]
     pub fn def(&self, value: Value) -> ValueDef {
@@ -360,12 +376,14 @@ impl Function {
         self.values.keys().filter(|&value| self.is_constant(value))
     }
 
+    /// Counts operands and edge arguments, so `add x, x` counts twice. Takes constant time.
     #[inline]
     #[track_caller]
     pub fn use_count(&self, value: Value) -> usize {
         self.values[value].use_count as usize
     }
 
+    /// Every operand and edge argument that is `value`, in no particular order.
     #[inline]
     #[track_caller]
     pub fn uses(&self, value: Value) -> impl Iterator<Item = Use> {
@@ -379,11 +397,13 @@ impl Function {
         self.uses(value).map(|place| self.user(place))
     }
 
+    /// The instruction that `place` belongs to; for an edge argument, the terminator.
     #[inline]
     pub fn user(&self, place: Use) -> Inst {
         self.links[place].user
     }
 
+    /// What `place` holds now. [`Function::set_use`] changes it.
     #[inline]
     pub fn used_value(&self, place: Use) -> Value {
         self.operands[place]
@@ -408,30 +428,36 @@ impl Function {
 
 /// Instructions.
 impl Function {
+    /// All that is needed, with operands and result types, to make another such instruction.
     #[inline]
     #[track_caller]
     pub fn template(&self, inst: Inst) -> Template {
         self.insts[inst].template
     }
 
+    /// To read the operands too, match on [`Function::view`] instead.
     #[inline]
     #[track_caller]
     pub fn opcode(&self, inst: Inst) -> Opcode {
         self.insts[inst].template.opcode
     }
 
+    /// The promises that `inst` makes.
     #[inline]
     #[track_caller]
     pub fn flags(&self, inst: Inst) -> Flags {
         self.insts[inst].template.flags
     }
 
+    /// The default, unless the opcode [`has_access`](Opcode::has_access).
     #[inline]
     #[track_caller]
     pub fn access(&self, inst: Inst) -> Access {
         self.insts[inst].template.access
     }
 
+    /// Those of its opcode, adjusted for its flags and its access; or those that an `asm` or an
+    /// operation declares.
     #[inline]
     #[track_caller]
     pub fn effects(&self, inst: Inst) -> Effects {
@@ -461,6 +487,7 @@ impl Function {
         }
     }
 
+    /// Its place in the source, or [`Location::UNKNOWN`].
     #[inline]
     #[track_caller]
     pub fn location(&self, inst: Inst) -> Location {
@@ -486,6 +513,7 @@ impl Function {
         self.operands(inst).iter().chain(arguments).copied()
     }
 
+    /// In order. The iterator does not borrow the function, so edits can go on meanwhile.
     #[inline]
     #[track_caller]
     pub fn results(&self, inst: Inst) -> impl ExactSizeIterator<Item = Value> + Clone + use<> {
@@ -512,16 +540,19 @@ impl Function {
         self.insts[inst].block
     }
 
+    /// Whether `inst` has left its block. It can still be read until the pass ends.
     #[inline]
     pub fn is_removed(&self, inst: Inst) -> bool {
         self.insts[inst].block == Block::NONE
     }
 
+    /// The next in the same block; `None` after the last.
     #[inline]
     pub fn next_inst(&self, inst: Inst) -> Option<Inst> {
         self.insts[inst].next.get()
     }
 
+    /// The previous in the same block; `None` before the first.
     #[inline]
     pub fn previous_inst(&self, inst: Inst) -> Option<Inst> {
         self.insts[inst].previous.get()
@@ -548,15 +579,18 @@ impl Function {
         successors(self.first_block.get(), |&block| self.next_block(block))
     }
 
+    /// The next in layout order, which says nothing of control flow; `None` after the last.
     #[inline]
     pub fn next_block(&self, block: Block) -> Option<Block> {
         self.blocks[block].next.get()
     }
 
+    /// Whether `block` has left the layout. Its handle is not used again in this pass.
     pub fn is_block_removed(&self, block: Block) -> bool {
         self.blocks[block].removed
     }
 
+    /// What each incoming edge gives a value to. The entry block's are the function's own.
     #[inline]
     #[track_caller]
     pub fn params(&self, block: Block) -> &[Value] {
@@ -581,6 +615,7 @@ impl Function {
         self.insts(block).filter(|&inst| !self.effects(inst).contains(Effects::TERMINATOR))
     }
 
+    /// `None` only for a block that is still being built.
     #[inline]
     #[track_caller]
     pub fn first_inst(&self, block: Block) -> Option<Inst> {
@@ -595,7 +630,7 @@ impl Function {
     }
 
     /// Whether `block` ends in a terminator yet.
-    pub fn is_terminated(&self, block: Block) -> bool {
+    pub(crate) fn is_terminated(&self, block: Block) -> bool {
         let last = self.blocks[block].last.get();
         last.is_some_and(|inst| self.effects(inst).contains(Effects::TERMINATOR))
     }
@@ -610,6 +645,7 @@ impl Function {
         self.insts[inst].edges.handles()
     }
 
+    /// The edges of the block's terminator, in its order; none if it has no terminator yet.
     #[inline]
     #[track_caller]
     pub fn outgoing(
@@ -623,12 +659,14 @@ impl Function {
             .handles()
     }
 
+    /// The edges that lead to `block`, from unreachable blocks too, in no particular order.
     #[inline]
     #[track_caller]
     pub fn incoming(&self, block: Block) -> impl Iterator<Item = Edge> {
         successors(self.blocks[block].first_incoming.get(), |&edge| self.edges[edge].next.get())
     }
 
+    /// Counts edges, so one predecessor may count twice. Takes constant time.
     #[inline]
     pub fn incoming_count(&self, block: Block) -> usize {
         self.blocks[block].incoming_count as usize
@@ -653,12 +691,14 @@ impl Function {
         self.incoming(block).map(|edge| self.source(edge))
     }
 
+    /// The block whose terminator has `edge`.
     #[inline]
     #[track_caller]
     pub fn source(&self, edge: Edge) -> Block {
         self.block_of(self.edges[edge].source)
     }
 
+    /// The block that `edge` leads to, whose parameters receive its arguments.
     #[inline]
     #[track_caller]
     pub fn target(&self, edge: Edge) -> Block {

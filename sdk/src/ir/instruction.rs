@@ -10,14 +10,19 @@ use abi_stable::std_types::{RString, RVec};
 #[repr(C)]
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug, Default, StableAbi)]
 pub struct Location {
+    /// [`super::Declarations::file`] gives its path.
     pub file: u16,
+    /// Counts from 1.
     pub column: u16,
+    /// Counts from 1.
     pub line: u32,
 }
 
 impl Location {
+    /// For code that comes from no place in the source.
     pub const UNKNOWN: Location = Location { file: 0, column: 0, line: 0 };
 
+    /// Whether it names a file.
     pub fn is_known(self) -> bool {
         self.file != 0
     }
@@ -60,12 +65,15 @@ flag_set! {
     ///
     /// Each instruction stores its own, so a plugin treats an opcode newer than itself correctly.
     Effects: u8 {
+        /// Its results may depend on memory.
         READS = 0, "reads";
+        /// It may change memory.
         WRITES = 1, "writes";
         /// Undefined for some operands, so it must not run where it did not before.
         TRAPS = 2, "traps";
         /// Observable in itself, or may not return: never removed, merged or reordered.
         ORDERED = 3, "ordered";
+        /// It ends a block, and has that block's edges.
         TERMINATOR = 4, "terminator";
     }
 }
@@ -79,9 +87,26 @@ impl Effects {
 word_enum! {
     /// An integer or pointer comparison.
     IntCC {
-        Eq = "eq", Ne = "ne",
-        Slt = "slt", Sle = "sle", Sgt = "sgt", Sge = "sge",
-        Ult = "ult", Ule = "ule", Ugt = "ugt", Uge = "uge",
+        /// `==`.
+        Eq = "eq",
+        /// `!=`.
+        Ne = "ne",
+        /// `<`, signed.
+        Slt = "slt",
+        /// `<=`, signed.
+        Sle = "sle",
+        /// `>`, signed.
+        Sgt = "sgt",
+        /// `>=`, signed.
+        Sge = "sge",
+        /// `<`, unsigned.
+        Ult = "ult",
+        /// `<=`, unsigned.
+        Ule = "ule",
+        /// `>`, unsigned.
+        Ugt = "ugt",
+        /// `>=`, unsigned.
+        Uge = "uge",
     }
 }
 
@@ -98,24 +123,29 @@ impl IntCC {
         [Eq, Ne, Sgt, Sge, Slt, Sle, Ugt, Uge, Ult, Ule][self as usize]
     }
 
+    /// The same order between unsigned numbers. `Eq` and `Ne` stay as they are.
     pub fn unsigned(self) -> IntCC {
         use IntCC::*;
         [Eq, Ne, Ult, Ule, Ugt, Uge, Ult, Ule, Ugt, Uge][self as usize]
     }
 
+    /// The same order between signed numbers. `Eq` and `Ne` stay as they are.
     pub fn signed(self) -> IntCC {
         use IntCC::*;
         [Eq, Ne, Slt, Sle, Sgt, Sge, Slt, Sle, Sgt, Sge][self as usize]
     }
 
+    /// False for `Eq` and `Ne`, which suit both kinds of number.
     pub fn is_signed(self) -> bool {
         self != self.unsigned()
     }
 
+    /// True for `Ne` as well as `Eq`.
     pub fn is_equality(self) -> bool {
         matches!(self, IntCC::Eq | IntCC::Ne)
     }
 
+    /// What `x cc x` gives.
     pub fn holds_when_equal(self) -> bool {
         matches!(self.unsigned(), IntCC::Eq | IntCC::Ule | IntCC::Uge)
     }
@@ -124,8 +154,34 @@ impl IntCC {
 word_enum! {
     /// A floating-point comparison. `O` forms are false and `U` forms true if an operand is NaN.
     FloatCC {
-        Oeq = "oeq", Ogt = "ogt", Oge = "oge", Olt = "olt", Ole = "ole", One = "one", Ord = "ord",
-        Uno = "uno", Ueq = "ueq", Ugt = "ugt", Uge = "uge", Ult = "ult", Ule = "ule", Une = "une",
+        /// C's `==`.
+        Oeq = "oeq",
+        /// C's `>`.
+        Ogt = "ogt",
+        /// C's `>=`.
+        Oge = "oge",
+        /// C's `<`.
+        Olt = "olt",
+        /// C's `<=`.
+        Ole = "ole",
+        /// `<` or `>`.
+        One = "one",
+        /// Neither is a NaN.
+        Ord = "ord",
+        /// Either is a NaN.
+        Uno = "uno",
+        /// `==`, or either is a NaN.
+        Ueq = "ueq",
+        /// `>`, or either is a NaN.
+        Ugt = "ugt",
+        /// `>=`, or either is a NaN.
+        Uge = "uge",
+        /// `<`, or either is a NaN.
+        Ult = "ult",
+        /// `<=`, or either is a NaN.
+        Ule = "ule",
+        /// C's `!=`.
+        Une = "une",
     }
 }
 
@@ -140,10 +196,12 @@ impl FloatCC {
         FloatCC::ALL.get(usize::from(outcomes).checked_sub(1)?).copied()
     }
 
+    /// The comparison that holds exactly when this one does not, NaNs included: `Olt` gives `Uge`.
     pub fn inverse(self) -> FloatCC {
         FloatCC::ALL[usize::from(self.outcomes() ^ 15) - 1]
     }
 
+    /// The same comparison with its operands exchanged.
     pub fn swapped(self) -> FloatCC {
         let bits = self.outcomes();
         FloatCC::ALL[usize::from(bits & 9 | (bits & 2) << 1 | (bits & 4) >> 1) - 1]
@@ -153,7 +211,19 @@ impl FloatCC {
 word_enum! {
     /// What `atomic_rmw` stores, given the old value and its operand.
     AtomicOp {
-        Exchange = "exchange", Add = "add", Sub = "sub", And = "and", Or = "or", Xor = "xor",
+        /// The operand itself.
+        Exchange = "exchange",
+        /// `old + operand`, of integers or of floats.
+        Add = "add",
+        /// `old - operand`, of integers or of floats.
+        Sub = "sub",
+        /// `old & operand`.
+        And = "and",
+        /// `old | operand`.
+        Or = "or",
+        /// `old ^ operand`.
+        Xor = "xor",
+        /// `~(old & operand)`.
         Nand = "nand",
     }
 }
@@ -161,8 +231,18 @@ word_enum! {
 word_enum! {
     /// C's memory orders, and none for an access that is not atomic.
     Ordering {
-        NotAtomic = "not_atomic", Relaxed = "relaxed", Acquire = "acquire", Release = "release",
-        AcqRel = "acq_rel", SeqCst = "seq_cst",
+        /// A race on it is undefined.
+        NotAtomic = "not_atomic",
+        /// Indivisible, but orders nothing else.
+        Relaxed = "relaxed",
+        /// Later accesses stay after it.
+        Acquire = "acquire",
+        /// Earlier accesses stay before it.
+        Release = "release",
+        /// Both, for a read-modify-write or a fence.
+        AcqRel = "acq_rel",
+        /// Also takes its place in one order that all threads agree on.
+        SeqCst = "seq_cst",
     }
 }
 
@@ -195,9 +275,13 @@ impl AliasTag {
 #[repr(C)]
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default, StableAbi)]
 pub struct Access {
+    /// Which other accesses it cannot overlap.
     pub tag: AliasTag,
+    /// The address is a multiple of 2 to this power.
     pub align_log2: u8,
+    /// It is observable, so it is never removed, merged or repeated.
     pub volatile: bool,
+    /// [`Ordering::NotAtomic`] for an ordinary access.
     pub ordering: Ordering,
 }
 
@@ -207,6 +291,7 @@ impl Access {
         Access { align_log2: align.max(1).trailing_zeros() as u8, ..Access::default() }
     }
 
+    /// In bytes; at least 1.
     pub fn align(self) -> u32 {
         1 << self.align_log2
     }
@@ -237,9 +322,13 @@ impl Access {
 #[repr(C)]
 #[derive(Clone, PartialEq, Eq, Debug, Default, StableAbi)]
 pub struct InlineAsm {
+    /// The assembly, in which `%0` and the like stand for operands.
     pub template: RString,
+    /// One for each operand, outputs first.
     pub constraints: RVec<RString>,
+    /// The names of registers that it overwrites, as the source gives them.
     pub clobbers: RVec<RString>,
+    /// What passes must assume that it does, since they cannot read the template.
     pub effects: Effects,
 }
 
@@ -247,7 +336,9 @@ pub struct InlineAsm {
 #[repr(C)]
 #[derive(Clone, PartialEq, Eq, Debug, StableAbi)]
 pub struct Operation {
+    /// How its owner recognises it. By custom it has a prefix, as in `example.clamp`.
     pub name: RString,
+    /// All that other passes know of it.
     pub effects: Effects,
 }
 
@@ -255,10 +346,13 @@ pub struct Operation {
 #[repr(C)]
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, StableAbi)]
 pub struct Template {
+    /// Says which of the other fields mean anything.
     pub opcode: Opcode,
+    /// Promises that a pass may use or drop.
     pub flags: Flags,
     /// The opcode's [`Immediate`], encoded.
     pub immediate: u32,
+    /// The default, unless the opcode [`has_access`](Opcode::has_access).
     pub access: Access,
 }
 
@@ -271,7 +365,9 @@ impl From<Opcode> for Template {
 
 /// The one fixed parameter that an opcode may have.
 pub trait Immediate: Copy {
+    /// The form that [`Template::immediate`] stores.
     fn encode(self) -> u32;
+    /// The inverse of [`Immediate::encode`]. May panic on bits that it did not give.
     fn decode(bits: u32) -> Self;
 }
 

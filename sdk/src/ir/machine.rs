@@ -5,6 +5,7 @@ use crate::mir;
 use abi_stable::std_types::{RBox, RSome};
 
 impl Function {
+    /// The machine IR; `None` before instruction selection.
     pub fn machine(&self) -> Option<&mir::Function> {
         self.machine.as_deref().into_option()
     }

@@ -15,6 +15,7 @@ mod machine;
 mod module;
 mod notes;
 mod opcode;
+pub mod operands;
 mod signature;
 pub mod text;
 mod types;
@@ -34,7 +35,7 @@ pub use module::{
     SymbolKind, Visibility,
 };
 pub use notes::{Note, Subject};
-pub use opcode::{Opcode, View, operands};
+pub use opcode::{Opcode, View};
 pub use signature::{Aggregate, Field, Interface, Param, ParamFlags, Signature};
 pub use types::Type;
 pub use verify::{VerifyError, verify_function, verify_module};

@@ -15,12 +15,15 @@ pub struct Subject {
 }
 
 impl Subject {
+    /// The function as a whole.
     pub const FUNCTION: Subject = Subject { block: Block::NONE, inst: Inst::NONE };
 
+    /// A block, or through it the innermost loop that it is in.
     pub fn block(block: Block) -> Subject {
         Subject { block, ..Subject::FUNCTION }
     }
 
+    /// One instruction. Its notes go when it does.
     pub fn inst(inst: Inst) -> Subject {
         Subject { inst, ..Subject::FUNCTION }
     }
@@ -30,8 +33,11 @@ impl Subject {
 #[repr(C)]
 #[derive(Clone, Debug, StableAbi)]
 pub struct Note {
+    /// It has at most one note of each name.
     pub subject: Subject,
+    /// By custom it has its owner's prefix, as in `vector.plan`.
     pub name: RString,
+    /// Only its owner gives it a meaning. It may be empty.
     pub text: RString,
 }
 
@@ -49,10 +55,12 @@ impl Note {
 }
 
 impl Function {
+    /// The text of the subject's note of this name, if it has one.
     pub fn note(&self, subject: Subject, name: &str) -> Option<&str> {
         self.notes_on(subject).find(|note| note.name == name).map(|note| note.text.as_str())
     }
 
+    /// Oldest first. It searches all the notes of the function.
     pub fn notes_on(&self, subject: Subject) -> impl Iterator<Item = &Note> {
         self.notes.iter().filter(move |note| note.subject == subject)
     }
@@ -66,6 +74,7 @@ impl Function {
         }
     }
 
+    /// Does nothing, and counts as no edit, if there is no such note.
     pub fn remove_note(&mut self, subject: Subject, name: &str) {
         if self.note(subject, name).is_some() {
             self.notes.retain(|note| note.subject != subject || note.name != name);

@@ -15,9 +15,11 @@ use abi_stable::std_types::{ROption, RVec};
 pub struct Signature {
     /// For a call of a variadic function, one for every argument.
     pub params: RVec<Param>,
+    /// None for `void`, and for an aggregate before `lower-abi`.
     pub results: RVec<Param>,
     /// For a variadic function, how many of `params` come before the `...`.
     pub fixed: ROption<u32>,
+    /// Empty on a target without SME.
     pub interface: Interface,
 }
 
@@ -48,6 +50,7 @@ impl Interface {
         if self.contains(Self::LOCALLY_STREAMING) { Self::STREAMING } else { self.mode() }
     }
 
+    /// Whether its body has a ZA, its caller's or its own.
     pub fn has_za(self) -> bool {
         self.intersects(Self::SHARES_ZA | Self::NEW_ZA)
     }
@@ -60,6 +63,7 @@ impl Signature {
         Signature { params: plain(params), results: plain(results), ..Signature::default() }
     }
 
+    /// Whether it has a `...`, even if no argument follows that.
     pub fn is_variadic(&self) -> bool {
         self.fixed.is_some()
     }
@@ -71,13 +75,16 @@ impl Signature {
 pub struct Param {
     /// The type of the IR value: a pointer, for an aggregate.
     pub ty: Type,
+    /// How it is widened, and what the source promises about it.
     pub flags: ParamFlags,
+    /// The layout of what the pointer points to, if that is passed by value.
     pub aggregate: ROption<Aggregate>,
     /// The target's own record of where `lower-abi` put it; 0 before that.
     pub place: u32,
 }
 
 impl Param {
+    /// A scalar or vector that needs no extension.
     pub fn new(ty: Type) -> Param {
         Param { ty, flags: ParamFlags::NONE, aggregate: ROption::RNone, place: 0 }
     }
@@ -107,7 +114,9 @@ flag_set! {
 #[repr(C)]
 #[derive(Clone, PartialEq, Eq, Debug, Default, StableAbi)]
 pub struct Aggregate {
+    /// In bytes, with any padding at the end.
     pub size: u64,
+    /// In bytes.
     pub align: u32,
     /// The greatest alignment of its direct members, with a bit-field as its declared type. An
     /// attribute on the aggregate itself does not change this.
@@ -123,6 +132,7 @@ pub struct Aggregate {
 }
 
 impl Aggregate {
+    /// The size in bytes above which no ABI looks at [`Aggregate::fields`].
     pub const LARGEST_LISTED: u64 = 64;
 }
 
@@ -130,6 +140,8 @@ impl Aggregate {
 #[repr(C)]
 #[derive(Clone, Copy, PartialEq, Eq, Debug, StableAbi)]
 pub struct Field {
+    /// In bytes from the start of the outermost aggregate.
     pub offset: u32,
+    /// A scalar or a fixed vector.
     pub ty: Type,
 }

@@ -50,23 +50,37 @@ scalars! {
     VOID = 0, "void", 0;
     /// A condition. A vector of these is a mask.
     I1 = 1, "i1", 1;
+    /// The narrowest integer that memory holds.
     I8 = 2, "i8", 8;
+    /// A `short`.
     I16 = 3, "i16", 16;
+    /// An `int`.
     I32 = 4, "i32", 32;
+    /// A `long long`. On a 32-bit target, `legalize` splits it.
     I64 = 5, "i64", 64;
+    /// An `__int128`, which `legalize` splits.
     I128 = 6, "i128", 128;
+    /// IEEE binary16.
     F16 = 16, "f16", 16;
+    /// IEEE binary32.
     F32 = 17, "f32", 32;
+    /// IEEE binary64.
     F64 = 18, "f64", 64;
     /// The x87 format. It occupies 10 bytes.
     F80 = 19, "f80", 80;
+    /// IEEE binary128.
     F128 = 20, "f128", 128;
+    /// A pointer on a 32-bit target.
     PTR32 = 32, "ptr32", 32;
+    /// A pointer on a 64-bit target.
     PTR = 33, "ptr", 64;
     /// A mask lane held as all ones or all zeros, on a target without predicate registers.
     M8 = 48, "m8", 8;
+    /// Like [`Type::M8`], for 16-bit data.
     M16 = 49, "m16", 16;
+    /// Like [`Type::M8`], for 32-bit data.
     M32 = 50, "m32", 32;
+    /// Like [`Type::M8`], for 64-bit data.
     M64 = 51, "m64", 64;
 }
 
@@ -80,6 +94,7 @@ impl Type {
         }
     }
 
+    /// The integer type of exactly this width, if there is one.
     pub const fn try_int(bits: u32) -> Option<Type> {
         Some(match bits {
             1 => Type::I1,
@@ -160,11 +175,13 @@ impl Type {
         self.with_lane(Type::int(self.lane_bits()))
     }
 
+    /// True even for a vector of one lane.
     #[inline]
     pub const fn is_vector(self) -> bool {
         self.lanes != 0
     }
 
+    /// Whether it is a vector whose lane count is a multiple of `vscale`.
     pub const fn is_scalable(self) -> bool {
         self.scalable
     }
@@ -175,11 +192,13 @@ impl Type {
         self.lane >= Type::I1.lane && self.lane < Type::F16.lane
     }
 
+    /// Whether the lanes are floats.
     #[inline]
     pub const fn is_float(self) -> bool {
         self.lane >= Type::F16.lane && self.lane < Type::PTR32.lane
     }
 
+    /// Whether the lanes are pointers, of either width.
     #[inline]
     pub const fn is_pointer(self) -> bool {
         self.lane >= Type::PTR32.lane && self.lane < Type::M8.lane

@@ -5,7 +5,9 @@
 use smallvec::SmallVec;
 
 use super::{Block, Function};
-use crate::table::Handle;
+use crate::analysis::Loop;
+use crate::analysis::flow::{dominator_tree, natural_loops};
+use crate::table::{Handle, Table};
 
 const UNREACHABLE: u32 = u32::MAX;
 
@@ -18,6 +20,7 @@ pub struct Cfg {
 }
 
 impl Cfg {
+    /// Walks from the entry. Edges out of unreachable blocks are left out.
     pub fn new(func: &Function) -> Self {
         let mut positions = vec![UNREACHABLE; func.block_limit()];
         let mut order = Vec::with_capacity(func.order.len());
@@ -53,6 +56,7 @@ impl Cfg {
         &self.predecessors[block.index()]
     }
 
+    /// Whether a path leads from the entry to `block`.
     pub fn is_reachable(&self, block: Block) -> bool {
         self.positions[block.index()] != UNREACHABLE
     }
@@ -71,49 +75,17 @@ pub struct Dominators {
 }
 
 impl Dominators {
+    /// Its answers mean something only for reachable blocks.
     pub fn new(cfg: &Cfg) -> Self {
         let order = &cfg.reverse_postorder;
-        let mut parents = vec![None; cfg.positions.len()];
-        parents[order[0].index()] = Some(order[0]);
-        // A climb stops at a block that an earlier one passed, which keeps chains of exits linear.
-        let (mut passed, mut visit) = (vec![0_u64; parents.len()], 0);
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for &block in &order[1..] {
-                visit += 1;
-                let known = cfg
-                    .predecessors(block)
-                    .iter()
-                    .rev()
-                    .copied()
-                    .filter(|from| parents[from.index()].is_some());
-                let common = known.reduce(|mut left, mut right| {
-                    while left != right && passed[right.index()] != visit {
-                        let later = if cfg.position(left) > cfg.position(right) {
-                            &mut left
-                        } else {
-                            &mut right
-                        };
-                        passed[later.index()] = visit;
-                        *later = parents[later.index()].unwrap_or(order[0]);
-                    }
-                    left
-                });
-                changed |= std::mem::replace(&mut parents[block.index()], common) != common;
-            }
-        }
-        let parents: Vec<Block> =
-            parents.into_iter().map(|parent| parent.unwrap_or(order[0])).collect();
-
+        let tree = dominator_tree(order.len(), |position| {
+            cfg.predecessors(order[position]).iter().rev().map(|&from| cfg.position(from))
+        });
+        let mut parents = vec![order[0]; cfg.positions.len()];
         let mut spans = vec![(0, 1); parents.len()];
-        for &block in order[1..].iter().rev() {
-            spans[parents[block.index()].index()].1 += spans[block.index()].1;
-        }
-        let mut next_child = vec![1; parents.len()];
-        for &block in &order[1..] {
-            let parent = parents[block.index()].index();
-            spans[block.index()].0 = spans[parent].0 + next_child[parent];
-            next_child[parent] += spans[block.index()].1;
+        for (block, node) in order.iter().zip(tree) {
+            parents[block.index()] = order[node.parent as usize];
+            spans[block.index()] = (node.enter, node.size);
         }
         Self { parents, spans }
     }
@@ -148,43 +120,25 @@ pub struct Loops {
 }
 
 impl Loops {
+    /// A cycle with two ways in is not a loop.
     pub fn new(cfg: &Cfg, dominators: &Dominators) -> Self {
         let count = cfg.positions.len();
-        let (mut innermost, mut parents) = (vec![None; count], vec![None; count]);
-        // The outermost loop found so far around each header, with paths shortened as they are walked.
-        let mut outermost: Vec<Block> = (0..count).map(Block::new).collect();
-        let (mut headers, mut pending) = (Vec::new(), Vec::<Block>::new());
-        for &header in cfg.reverse_postorder.iter().rev() {
-            pending.extend(
-                cfg.predecessors(header)
-                    .iter()
-                    .filter(|&&latch| dominators.dominates(header, latch)),
-            );
-            if pending.is_empty() {
-                continue;
-            }
-            headers.push(header);
-            innermost[header.index()] = Some(header);
-            while let Some(block) = pending.pop() {
-                let Some(mut inner): Option<Block> = innermost[block.index()] else {
-                    innermost[block.index()] = Some(header);
-                    pending.extend(cfg.predecessors(block));
-                    continue;
-                };
-                while outermost[inner.index()] != inner {
-                    inner = std::mem::replace(&mut outermost[inner.index()], header);
-                }
-                if inner != header {
-                    (parents[inner.index()], outermost[inner.index()]) = (Some(header), header);
-                    pending.extend(cfg.predecessors(inner));
-                }
-            }
+        let mut innermost = Table::filled(count, Loop::NONE);
+        let found = natural_loops(
+            &cfg.reverse_postorder,
+            &mut innermost,
+            |block| cfg.predecessors(block).iter().copied(),
+            |source, target| dominators.dominates(target, source),
+        );
+        let header_of = |this: Loop| this.get().map(|this| found[this].header);
+        let (mut parents, mut depths) = (vec![None; count], vec![0; count]);
+        for each in found.values().iter().rev() {
+            let parent = header_of(each.parent);
+            parents[each.header.index()] = parent;
+            depths[each.header.index()] = parent.map_or(1, |parent| depths[parent.index()] + 1);
         }
-        let mut depths = vec![0; count];
-        for &header in headers.iter().rev() {
-            depths[header.index()] =
-                parents[header.index()].map_or(1, |parent: Block| depths[parent.index()] + 1);
-        }
+        let headers = found.values().iter().map(|each| each.header).collect();
+        let innermost = innermost.values().iter().copied().map(header_of).collect();
         Self { headers, innermost, parents, depths }
     }
 
@@ -220,14 +174,17 @@ impl Loops {
         .collect()
     }
 
+    /// Whether a back edge leads to `block`.
     pub fn is_header(&self, block: Block) -> bool {
         self.innermost(block) == Some(block)
     }
 
+    /// How many loops hold `block`; 0 outside them all.
     pub fn depth(&self, block: Block) -> u32 {
         self.innermost(block).map_or(0, |header| self.depths[header.index()])
     }
 
+    /// Whether the loop with this header holds `block`, itself or in an inner loop.
     pub fn contains(&self, header: Block, block: Block) -> bool {
         let levels = self.depth(block).checked_sub(self.depth(header));
         levels.is_some_and(|levels| self.around(block).nth(levels as usize) == Some(header))

@@ -30,6 +30,7 @@ crate::handle! {
 #[repr(C)]
 #[derive(StableAbi, Clone, Debug)]
 pub struct Function {
+    /// The table that gives its opcodes and registers their meaning.
     pub set: &'static InstructionSet,
     /// The live blocks, in the order in which they are emitted. The first is the entry.
     pub order: RVec<Block>,
@@ -37,16 +38,21 @@ pub struct Function {
     operands: RVec<Operand>,
     accesses: RVec<Access>,
     classes: RVec<RegClass>,
+    /// What it needs of the stack. Offsets are not chosen until frame layout.
     pub frame: Frame,
     /// Symbols outside the module, and the text of inline assembly.
     pub names: RVec<RString>,
+    /// What each [`Anchor::Constant`] stands for.
     pub constants: RVec<Constant>,
+    /// What each [`Anchor::Table`] stands for.
     pub tables: RVec<JumpTable>,
 }
 
+/// The contents of a [`Block`]. Index the function with the block to reach them.
 #[repr(C)]
 #[derive(StableAbi, Clone, Debug, Default)]
 pub struct BlockData {
+    /// Virtual registers, which each incoming edge gives values to.
     pub params: RVec<Reg>,
     /// The last one is a terminator, and no other is.
     pub insts: RVec<Inst>,
@@ -61,6 +67,10 @@ pub struct BlockData {
 }
 
 impl BlockData {
+    /// The last instruction.
+    ///
+    /// # Panics
+    /// If the block is empty.
     #[track_caller]
     pub fn terminator(&self) -> &Inst {
         self.insts.last().expect("a block ends with a terminator")
@@ -71,6 +81,7 @@ impl BlockData {
         &self.insts.as_slice()[..self.insts.len() - 1]
     }
 
+    /// Once for each edge, in order.
     pub fn successor_blocks(&self) -> impl DoubleEndedIterator<Item = Block> + '_ {
         self.successors.iter().map(|successor| successor.block)
     }
@@ -80,7 +91,9 @@ impl BlockData {
 #[repr(C)]
 #[derive(StableAbi, Clone, Debug)]
 pub struct Successor {
+    /// Where it leads.
     pub block: Block,
+    /// One for each parameter of that block.
     pub args: RVec<Reg>,
     /// The share of the source block's runs that take this edge.
     pub probability: f32,
@@ -98,6 +111,7 @@ impl Successor {
 #[repr(C)]
 #[derive(StableAbi, Clone, Copy, Debug)]
 pub struct Inst {
+    /// Its row in the function's [`InstructionSet`].
     pub opcode: Opcode,
     /// The size of the operation in bytes, where the opcode does not imply it.
     pub width: u8,
@@ -105,6 +119,7 @@ pub struct Inst {
     first_operand: u32,
     /// One more than an index into the function's accesses, or 0.
     access: u32,
+    /// Its place in the source, for remarks and line tables.
     pub location: Location,
 }
 
@@ -119,7 +134,9 @@ impl Inst {
 #[repr(C)]
 #[derive(StableAbi, Clone, Debug, PartialEq, Eq)]
 pub struct Constant {
+    /// As they lie in memory.
     pub bytes: RVec<u8>,
+    /// In bytes.
     pub align: u32,
 }
 
@@ -131,9 +148,11 @@ pub struct JumpTable {
     pub entries: RVec<u32>,
 }
 
+/// What a function needs of the stack.
 #[repr(C)]
 #[derive(StableAbi, Clone, Debug, Default)]
 pub struct Frame {
+    /// Indexed by [`Slot`].
     pub slots: RVec<SlotData>,
     /// The most bytes of arguments that any call passes on the stack.
     pub outgoing_bytes: u32,
@@ -149,20 +168,26 @@ pub struct Frame {
     pub reserved: RegSet,
 }
 
+/// The description of a [`Slot`].
 #[repr(C)]
 #[derive(StableAbi, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SlotData {
+    /// Decides in which part of the frame it lies.
     pub kind: SlotKind,
 
+    /// In bytes.
     pub align: u32,
+    /// In bytes; 0 for a [`Frame::landmark`].
     pub size: u64,
 }
 
+/// What a slot is for. The set is open.
 #[repr(transparent)]
 #[derive(StableAbi, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SlotKind(u8);
 
 impl SlotKind {
+    /// Memory of the program's own, which pointers may reach.
     pub const LOCAL: Self = Self(0);
     /// Holds a register, so no pointer can reach it.
     pub const SPILL: Self = Self(1);
@@ -175,16 +200,19 @@ impl SlotKind {
 
     const WORDS: [&str; 5] = ["local", "spill", "incoming", "guard", "dynamic"];
 
+    /// Its name in text.
     pub fn word(self) -> &'static str {
         Self::WORDS[usize::from(self.0)]
     }
 
+    /// The kind with this name in text.
     pub fn from_word(word: &str) -> Option<Self> {
         Self::WORDS.iter().position(|&known| known == word).map(|index| Self(index as u8))
     }
 }
 
 impl Frame {
+    /// Sizes are in bytes. That of a spill slot is rounded up to a power of two.
     pub fn add_slot(&mut self, kind: SlotKind, size: u64, align: u32) -> Slot {
         let size = if kind == SlotKind::SPILL { size.next_power_of_two() } else { size };
         self.slots.push(SlotData { kind, align, size });
@@ -208,8 +236,9 @@ impl Frame {
 
 impl Function {
     /// The most operands that an instruction can have.
-    pub const MAX_OPERANDS: usize = u8::MAX as usize;
+    pub(crate) const MAX_OPERANDS: usize = u8::MAX as usize;
 
+    /// A function without blocks, not even an entry.
     pub fn new(set: &'static InstructionSet) -> Self {
         Self {
             set,
@@ -225,6 +254,10 @@ impl Function {
         }
     }
 
+    /// The first block of [`Function::order`].
+    ///
+    /// # Panics
+    /// If that is empty.
     pub fn entry(&self) -> Block {
         self.order[0]
     }
@@ -234,6 +267,7 @@ impl Function {
         self.blocks.len()
     }
 
+    /// How many instructions the blocks of [`Function::order`] hold.
     pub fn inst_count(&self) -> usize {
         self.order.iter().map(|&block| self[block].insts.len()).sum()
     }
@@ -295,17 +329,20 @@ impl Function {
         }
     }
 
+    /// Takes them out of [`Function::order`]. Every handle stays valid.
     pub fn remove_unreachable_blocks(&mut self) {
         let cfg = Cfg::new(self);
         self.order.retain(|&block| cfg.is_reachable(block));
     }
 
+    /// A virtual register, to be defined exactly once.
     #[inline]
     pub fn new_reg(&mut self, class: RegClass) -> Reg {
         self.classes.push(class);
         Reg::from_virtual_index(self.classes.len() - 1)
     }
 
+    /// One more than the greatest [`Reg::virtual_index`], for sizing side tables.
     pub fn virtual_reg_count(&self) -> usize {
         self.classes.len()
     }
@@ -315,29 +352,37 @@ impl Function {
         self.classes = RVec::new();
     }
 
+    /// What a virtual register holds.
+    ///
+    /// # Panics
+    /// If `reg` is not virtual.
     #[track_caller]
     pub fn class(&self, reg: Reg) -> RegClass {
         self.classes[reg.virtual_index()]
     }
 
+    /// Changes how a virtual register is allocated, copied and spilled.
     pub fn set_class(&mut self, reg: Reg, class: RegClass) {
         self.classes[reg.virtual_index()] = class;
     }
 
+    /// The bank of a physical or a virtual register.
     #[track_caller]
     pub fn bank(&self, reg: Reg) -> Bank {
         if reg.is_physical() { reg.bank() } else { self.class(reg).bank }
     }
 
+    /// Whether one was asked for, or the stack pointer alone cannot reach the whole frame.
     pub fn needs_frame_pointer(&self) -> bool {
         self.frame.wants_frame_pointer || self.frame.is_dynamic || self.needs_realignment()
     }
 
+    /// Whether the frame needs more alignment than the stack has at a call.
     pub fn needs_realignment(&self) -> bool {
         self.frame.alignment() > self.set.stack_alignment
     }
 
-    pub fn needs_base_pointer(&self) -> bool {
+    pub(crate) fn needs_base_pointer(&self) -> bool {
         self.frame.is_dynamic && self.needs_realignment()
     }
 
@@ -353,6 +398,7 @@ impl Function {
         registers
     }
 
+    /// The index of `name` in [`Function::names`], where it is added if it is new.
     pub fn intern_name(&mut self, name: &str) -> u32 {
         let known = self.names.iter().position(|known| known.as_str() == name);
         known.unwrap_or_else(|| {
@@ -361,7 +407,7 @@ impl Function {
         }) as u32
     }
 
-    pub fn add_constant(&mut self, bytes: &[u8], align: u32) -> Anchor {
+    pub(crate) fn add_constant(&mut self, bytes: &[u8], align: u32) -> Anchor {
         self.constants.push(Constant { bytes: bytes.into(), align });
         Anchor::Constant(self.constants.len() as u32 - 1)
     }
@@ -410,6 +456,7 @@ impl Function {
         Inst { opcode, width, operand_count, first_operand: first as u32, access: 0, location }
     }
 
+    /// Makes a jump, which is not yet in any block. The block's one successor says where it goes.
     pub fn jump(&mut self, location: Location) -> Inst {
         self.build(Marker { op: MarkerOp::Jump, width: 0 }, location)
     }
@@ -428,16 +475,19 @@ impl Function {
         Inst { first_operand, ..*inst }
     }
 
+    /// The fields of `inst`; `None` unless it has the format `F`.
     #[inline]
     pub fn view<F: Format>(&self, inst: &Inst) -> Option<F> {
         F::view(self, inst)
     }
 
+    /// Those that its format lists, in order, and then any extra ones.
     #[inline]
     pub fn operands(&self, inst: &Inst) -> &[Operand] {
         &self.operands.as_slice()[inst.first_operand as usize..][..inst.operand_count.into()]
     }
 
+    /// Changes show in every plain copy of `inst`; see [`Function::duplicate`].
     #[inline]
     pub fn operands_mut(&mut self, inst: &Inst) -> &mut [Operand] {
         &mut self.operands.as_mut_slice()[inst.first_operand as usize..]
@@ -480,11 +530,13 @@ impl Function {
         operands.chain(args).for_each(|reg| *reg = rename(*reg));
     }
 
+    /// The row of its opcode in the table.
     #[inline]
     pub fn info(&self, inst: &Inst) -> &'static OpcodeInfo {
         self.set.info(inst.opcode)
     }
 
+    /// Those of its opcode, whatever its operands are.
     #[inline]
     pub fn effects(&self, inst: &Inst) -> Effects {
         self.info(inst).effects
@@ -495,6 +547,8 @@ impl Function {
         inst.access.checked_sub(1).map(|index| self.accesses[index as usize])
     }
 
+    /// Records what is known about the memory that `inst` touches. Copies made before do not gain
+    /// it.
     pub fn set_access(&mut self, inst: &mut Inst, access: Access) {
         self.accesses.push(access);
         inst.access = self.accesses.len() as u32;

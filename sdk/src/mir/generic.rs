@@ -9,16 +9,46 @@ crate::machine_instructions! {
     @from 0;
 
     /// Copies `width` bytes between two registers of one bank. It keeps the flags.
-    format Move(MoveOp) [] "" { result: Reg = OUTPUT, source: Reg = INPUT } { Copy "" }
+    format Move(MoveOp) [] "" {
+        /// Of the same bank as `source`.
+        result: Reg = OUTPUT,
+        /// Keeps its value.
+        source: Reg = INPUT,
+    } {
+        /// The allocator tries to give both sides one register.
+        Copy "",
+    }
 
     /// Gives a register an arbitrary value, at no cost.
-    format Undefined(UndefinedOp) [] "" { result: Reg = OUTPUT } { Undefined "" }
+    format Undefined(UndefinedOp) [] "" {
+        /// Counts as defined from here on.
+        result: Reg = OUTPUT,
+    } {
+        /// It makes no code.
+        Undefined "",
+    }
 
     /// Saves a register in the frame. It keeps the flags.
-    format Spill(SpillOp) [STORES] "" { address: Address = INPUT, source: Reg = INPUT } { Spill "" }
+    format Spill(SpillOp) [STORES] "" {
+        /// A place in the frame.
+        address: Address = INPUT,
+        /// Of any bank; `width` bytes of it are saved.
+        source: Reg = INPUT,
+    } {
+        /// The target picks the store that suits the bank and the width.
+        Spill "",
+    }
 
     /// Loads a register from the frame. It keeps the flags.
-    format Reload(ReloadOp) [] "" { result: Reg = OUTPUT, address: Address = INPUT } { Reload "" }
+    format Reload(ReloadOp) [] "" {
+        /// Of any bank; `width` bytes of it are loaded.
+        result: Reg = OUTPUT,
+        /// A place in the frame.
+        address: Address = INPUT,
+    } {
+        /// The target picks the load that suits the bank and the width.
+        Reload "",
+    }
 
     /// Instructions whose operands, if any, are all extra.
     format Marker(MarkerOp) [VOLATILE VARIADIC] "" {} {
@@ -30,12 +60,22 @@ crate::machine_instructions! {
         Unreachable "" [TERMINATOR],
     }
 
-    /// Inline assembly. `template` indexes [`Function::names`](super::Function::names), and its
-    /// `%0` is the first extra operand.
-    format Assembly(AssemblyOp) [VOLATILE VARIADIC SETS_FLAGS STORES] "" { template: i64 = INPUT } { Assembly "" }
+    /// Inline assembly. The `%0` of its text is the first extra operand.
+    format Assembly(AssemblyOp) [VOLATILE VARIADIC SETS_FLAGS STORES] "" {
+        /// The place of its text in [`Function::names`](super::Function::names).
+        template: i64 = INPUT,
+    } {
+        /// Passes assume the worst of it.
+        Assembly "",
+    }
 
     /// Tells unwinders how the previous instruction changed the frame.
-    format Unwind(UnwindOp) [VOLATILE] "" { reg: Reg = INPUT, offset: i64 = INPUT } {
+    format Unwind(UnwindOp) [VOLATILE] "" {
+        /// A physical register.
+        reg: Reg = INPUT,
+        /// In bytes.
+        offset: i64 = INPUT,
+    } {
         /// The caller's stack pointer is now `reg + offset`.
         FrameAddress "",
         /// The caller's `reg` is saved at `offset` from the caller's stack pointer.

@@ -3,11 +3,13 @@
 use super::{Block, Function, Inst, RegSet};
 use crate::table::Handle;
 
+/// The physical registers that are live into each block. It is a snapshot.
 pub struct Liveness {
     live_in: Vec<RegSet>,
 }
 
 impl Liveness {
+    /// Solves for a function that has no virtual registers left.
     pub fn new(func: &Function) -> Self {
         let mut liveness = Self { live_in: vec![RegSet::EMPTY; func.block_limit()] };
         let mut written = vec![RegSet::EMPTY; func.block_limit()];
@@ -29,10 +31,12 @@ impl Liveness {
         liveness
     }
 
+    /// The registers that some path from the start of `block` reads before it writes them.
     pub fn live_in(&self, block: Block) -> RegSet {
         self.live_in[block.index()]
     }
 
+    /// The registers that are live into any successor.
     pub fn live_out(&self, func: &Function, block: Block) -> RegSet {
         func[block]
             .successor_blocks()

@@ -25,7 +25,8 @@ pub use operand::{
     Address, Anchor, Field, Immediate, Modifier, Operand, OperandKind, Role, Source,
 };
 pub(crate) use parse::parse_body;
-pub use print::{print_body, print_inst};
+pub(crate) use print::print_body;
+pub use print::print_inst;
 pub use register::{Bank, Reg, RegClass, RegSet};
 pub use table::{Effects, Format, InstructionSet, Opcode, OpcodeInfo, OperandSpec, Pairing};
 pub use verify::verify;

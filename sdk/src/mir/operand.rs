@@ -10,12 +10,15 @@ use crate::table::Handle;
 /// layout or linking.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Anchor {
+    /// A plain number.
     #[default]
     None,
+    /// The address of one of the module's symbols.
     Symbol(Symbol),
     /// A symbol outside the module, such as a runtime library function: an index into
     /// [`Function::names`](super::Function::names).
     Name(u32),
+    /// The address of a piece of the frame.
     Slot(Slot),
     /// An index into [`Function::constants`](super::Function::constants).
     Constant(u32),
@@ -60,14 +63,18 @@ impl Anchor {
 pub struct Modifier(pub u8);
 
 impl Modifier {
+    /// The plain address or number.
     pub const NONE: Self = Self(0);
 }
 
 /// The number `anchor + value`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Immediate {
+    /// [`Anchor::None`] for a plain number.
     pub anchor: Anchor,
+    /// The number, or an offset in bytes from the anchor.
     pub value: i64,
+    /// Which relocation or part of the sum is meant.
     pub modifier: Modifier,
 }
 
@@ -80,15 +87,22 @@ impl From<i64> for Immediate {
 /// The memory at `anchor + base + index * scale + offset`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Address {
+    /// [`Anchor::None`] if the registers and the offset say it all.
     pub anchor: Anchor,
+    /// May be [`Reg::NONE`].
     pub base: Reg,
+    /// May be [`Reg::NONE`].
     pub index: Reg,
+    /// The factor itself, not its logarithm.
     pub scale: u8,
+    /// In bytes.
     pub offset: i64,
+    /// A relocation, segment, index extension or write-back.
     pub modifier: Modifier,
 }
 
 impl Address {
+    /// No anchor, no registers and no offset, with a scale of 1: the one to build others from.
     pub const ZERO: Self = Self {
         anchor: Anchor::None,
         base: Reg::NONE,
@@ -98,22 +112,27 @@ impl Address {
         modifier: Modifier::NONE,
     };
 
+    /// `base + offset`.
     pub const fn based(base: Reg, offset: i64) -> Self {
         Self { base, offset, ..Self::ZERO }
     }
 
+    /// `base + index * scale`.
     pub const fn indexed(base: Reg, index: Reg, scale: u8) -> Self {
         Self { base, index, scale, ..Self::ZERO }
     }
 
+    /// The anchor's own address.
     pub const fn anchored(anchor: Anchor) -> Self {
         Self { anchor, ..Self::ZERO }
     }
 
+    /// The first byte of `slot`.
     pub const fn slot(slot: Slot) -> Self {
         Self::anchored(Anchor::Slot(slot))
     }
 
+    /// The address this many bytes further on, which the target may be unable to encode.
     pub const fn plus(self, bytes: i64) -> Self {
         Self { offset: self.offset + bytes, ..self }
     }
@@ -122,16 +141,21 @@ impl Address {
 /// An operand that may take more than one form. The opcode table says which.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Source {
+    /// The value in a register.
     Reg(Reg),
+    /// A number, or an address taken as one.
     Immediate(Immediate),
+    /// The value at an address.
     Memory(Address),
 }
 
 impl Source {
+    /// `None` for any other form, even an address that has registers.
     pub fn reg(self) -> Option<Reg> {
         if let Self::Reg(reg) = self { Some(reg) } else { None }
     }
 
+    /// `None` for any other form.
     pub fn memory(self) -> Option<Address> {
         if let Self::Memory(address) = self { Some(address) } else { None }
     }
@@ -178,8 +202,11 @@ pub struct OperandKind(pub(super) u8);
 impl OperandKind {
     /// An optional operand that is left out.
     pub const ABSENT: Self = Self(1);
+    /// A physical or a virtual register.
     pub const REG: Self = Self(2);
+    /// An [`Immediate`].
     pub const IMMEDIATE: Self = Self(4);
+    /// An [`Address`], whose registers are read.
     pub const MEMORY: Self = Self(8);
     /// Registers that the instruction overwrites with nothing useful.
     pub const CLOBBERS: Self = Self(16);
@@ -200,6 +227,7 @@ impl Role {
     /// Written while inputs are still needed, so it shares a register with none of them.
     pub const EARLY_DEF: Self = Self(3);
 
+    /// True for [`Role::EARLY_DEF`] too.
     pub const fn is_def(self) -> bool {
         self.0 >= Self::DEF.0
     }
@@ -211,7 +239,9 @@ const NOT_FIXED: u8 = u8::MAX;
 #[repr(C)]
 #[derive(StableAbi, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Operand {
+    /// Says which of the other fields mean anything.
     pub kind: OperandKind,
+    /// [`Role::USE`] for all but a register.
     pub role: Role,
     /// For a register, the physical register it must be in. For memory, the scale.
     fixed_or_scale: u8,
@@ -228,6 +258,7 @@ pub struct Operand {
 }
 
 impl Operand {
+    /// An optional operand that is left out.
     pub const ABSENT: Self = Self {
         kind: OperandKind::ABSENT,
         role: Role::USE,
@@ -239,6 +270,7 @@ impl Operand {
         value: 0,
     };
 
+    /// A register in any role. [`Reg::NONE`] gives [`Operand::ABSENT`].
     pub const fn register(reg: Reg, role: Role) -> Self {
         if reg.is_none() {
             Self::ABSENT
@@ -247,10 +279,12 @@ impl Operand {
         }
     }
 
+    /// A register that is read before anything is written.
     pub const fn input(reg: Reg) -> Self {
         Self::register(reg, Role::USE)
     }
 
+    /// A register that is written after everything is read.
     pub const fn output(reg: Reg) -> Self {
         Self::register(reg, Role::DEF)
     }
@@ -272,38 +306,46 @@ impl Operand {
         Self { tie_or_modifier: position + 1, ..self }
     }
 
+    /// Its place in its tuple, from 0; `None` if it is in none.
     pub fn tuple_position(&self) -> Option<u8> {
         self.tie_or_modifier.checked_sub(1).filter(|_| self.is_reg() && self.role != Role::TIED)
     }
 
+    /// Physical registers that the instruction leaves holding nothing useful, as a call does.
     pub fn clobbers(set: RegSet) -> Self {
         let value = (u64::from(set.0[1]) << 32 | u64::from(set.0[0])) as i64;
         Self { kind: OperandKind::CLOBBERS, value, anchor: set.0[2], ..Self::ABSENT }
     }
 
+    /// False for an address, though that may name registers.
     pub fn is_reg(&self) -> bool {
         self.kind == OperandKind::REG
     }
 
+    /// Whether it is an [`Address`], be it read, written or only computed.
     pub fn is_memory(&self) -> bool {
         self.kind == OperandKind::MEMORY
     }
 
+    /// Whether it is a register that is given a value. Clobbers are not.
     pub fn is_def(&self) -> bool {
         self.role.is_def()
     }
 
+    /// The physical register that a register operand must be in, if it has no choice.
     #[inline]
     pub fn fixed(&self) -> Option<Reg> {
         (self.is_reg() && self.fixed_or_scale != NOT_FIXED)
             .then(|| Reg::from_physical_index(self.fixed_or_scale.into()))
     }
 
+    /// For a tied input, the position of the definition whose register it shares.
     #[inline]
     pub fn tied_to(&self) -> Option<usize> {
         (self.role == Role::TIED).then_some(self.tie_or_modifier.into())
     }
 
+    /// Empty unless it was made by [`Operand::clobbers`].
     #[inline]
     pub fn clobbered(&self) -> RegSet {
         if self.kind != OperandKind::CLOBBERS {
@@ -312,6 +354,7 @@ impl Operand {
         RegSet([self.value as u32, (self.value >> 32) as u32, self.anchor])
     }
 
+    /// [`Anchor::None`] for all but an anchored address or immediate.
     #[inline]
     pub fn anchor(&self) -> Anchor {
         if self.kind == OperandKind::CLOBBERS { Anchor::None } else { Anchor::unpack(self.anchor) }
@@ -340,6 +383,7 @@ impl Operand {
         }
     }
 
+    /// `None` unless it [`is_memory`](Operand::is_memory).
     #[inline]
     pub fn address(&self) -> Option<Address> {
         self.source()?.memory()
@@ -351,6 +395,7 @@ impl Operand {
         [self.reg, self.index].into_iter().filter(|reg| reg.is_some())
     }
 
+    /// The places of [`Operand::regs`], to rename them.
     #[inline]
     pub fn regs_mut(&mut self) -> impl Iterator<Item = &mut Reg> {
         [&mut self.reg, &mut self.index].into_iter().filter(|reg| reg.is_some())
@@ -387,6 +432,7 @@ pub trait Field: Copy {
     /// The forms that the type can stand for.
     const KINDS: OperandKind;
 
+    /// The stored form. A register is an input until its format gives it a role.
     fn to_operand(self) -> Operand;
 
     /// # Panics

@@ -10,19 +10,23 @@ use abi_stable::StableAbi;
 pub struct Bank(u8);
 
 impl Bank {
+    /// General registers, which also hold addresses.
     pub const INTEGER: Self = Self(0);
     /// Floating-point and vector registers.
     pub const VECTOR: Self = Self(1);
     /// Masks and predicates.
     pub const PREDICATE: Self = Self(2);
+    /// In order of [`Bank::index`].
     pub const ALL: [Self; 3] = [Self::INTEGER, Self::VECTOR, Self::PREDICATE];
     /// The most registers that a bank can have.
     pub const SIZE: usize = 32;
 
+    /// From 0 to 2, for tables with an entry for each bank.
     pub const fn index(self) -> usize {
         self.0 as usize
     }
 
+    /// The word for it in text.
     pub const fn name(self) -> &'static str {
         ["integer", "vector", "predicate"][self.index()]
     }
@@ -32,6 +36,7 @@ impl Bank {
 #[repr(C)]
 #[derive(StableAbi, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct RegClass {
+    /// The register file that it is allocated in.
     pub bank: Bank,
     /// The size of the value, or [`RegClass::SCALABLE`].
     pub bytes: u8,
@@ -41,6 +46,7 @@ impl RegClass {
     /// A whole register whose length is known only at run time, and is at most 256 bytes.
     pub const SCALABLE: u8 = u8::MAX;
 
+    /// `bytes` is the size of the value, which may be less than that of the register.
     pub const fn new(bank: Bank, bytes: u8) -> Self {
         Self { bank, bytes }
     }
@@ -52,36 +58,51 @@ impl RegClass {
 pub struct Reg(u32);
 
 impl Reg {
+    /// Neither physical nor virtual.
     pub const NONE: Self = Self(u32::MAX);
     /// The number of physical registers in all banks together.
     pub const PHYSICAL_COUNT: usize = Bank::ALL.len() * Bank::SIZE;
 
+    /// The register with this [`Reg::number`].
+    ///
+    /// # Panics
+    /// If `number` is not below [`Bank::SIZE`].
     pub const fn physical(bank: Bank, number: usize) -> Self {
         assert!(number < Bank::SIZE);
         Self((bank.index() * Bank::SIZE + number) as u32)
     }
 
+    /// The inverse of [`Reg::physical_index`].
+    ///
+    /// # Panics
+    /// If `index` is not below [`Reg::PHYSICAL_COUNT`].
     pub const fn from_physical_index(index: usize) -> Self {
         assert!(index < Self::PHYSICAL_COUNT);
         Self(index as u32)
     }
 
+    /// The inverse of [`Reg::virtual_index`]. [`Function::new_reg`](super::Function::new_reg) makes
+    /// a new one.
     pub const fn from_virtual_index(index: usize) -> Self {
         Self((index + Self::PHYSICAL_COUNT) as u32)
     }
 
+    /// Whether it is anything but [`Reg::NONE`].
     pub const fn is_some(self) -> bool {
         self.0 != u32::MAX
     }
 
+    /// Whether it is [`Reg::NONE`].
     pub const fn is_none(self) -> bool {
         !self.is_some()
     }
 
+    /// Whether it is one of the machine's own. False for [`Reg::NONE`].
     pub const fn is_physical(self) -> bool {
         (self.0 as usize) < Self::PHYSICAL_COUNT
     }
 
+    /// Whether it has yet to be allocated. False for [`Reg::NONE`].
     pub const fn is_virtual(self) -> bool {
         self.is_some() && !self.is_physical()
     }
@@ -119,8 +140,10 @@ impl Reg {
 pub struct RegSet(pub(super) [u32; 3]);
 
 impl RegSet {
+    /// No register of any bank.
     pub const EMPTY: Self = Self([0; 3]);
 
+    /// The set of these registers, which are all physical.
     pub const fn of(registers: &[Reg]) -> Self {
         let mut set = Self::EMPTY;
         let mut index = 0;
@@ -143,27 +166,33 @@ impl RegSet {
         self.0[bank.index()]
     }
 
+    /// `self | other`, for use in constants.
     pub const fn union(self, other: Self) -> Self {
         Self([self.0[0] | other.0[0], self.0[1] | other.0[1], self.0[2] | other.0[2]])
     }
 
+    /// `reg` must be physical.
     pub const fn insert(&mut self, reg: Reg) {
         self.0[reg.bank().index()] |= 1 << reg.number();
     }
 
+    /// `reg` must be physical, but need not be a member.
     pub const fn remove(&mut self, reg: Reg) {
         self.0[reg.bank().index()] &= !(1 << reg.number());
     }
 
+    /// False for a virtual register, and for [`Reg::NONE`].
     pub const fn contains(self, reg: Reg) -> bool {
         reg.is_physical() && self.0[reg.bank().index()] >> reg.number() & 1 != 0
     }
 
+    /// Whether no bank has a member.
     #[inline]
     pub fn is_empty(self) -> bool {
         self == Self::EMPTY
     }
 
+    /// Bank by bank, in order of number.
     #[inline]
     pub fn iter(self) -> impl Iterator<Item = Reg> {
         let mut rest =

@@ -11,6 +11,7 @@ use super::{
 #[repr(C)]
 #[derive(StableAbi, Debug)]
 pub struct InstructionSet {
+    /// The architecture, by which a machine pass can check that these are the opcodes it knows.
     pub name: RStr<'static>,
     /// The target's own opcodes, from [`Opcode::FIRST_OF_TARGET`] on.
     pub opcodes: RSlice<'static, OpcodeInfo>,
@@ -20,13 +21,17 @@ pub struct InstructionSet {
     pub modifiers: RSlice<'static, RStr<'static>>,
     /// The registers that may hold values. The frame pointer is left out of functions that need one.
     pub allocatable: RegSet,
+    /// The registers that a function must give back as it found them.
     pub callee_saved: RegSet,
+    /// Never allocatable.
     pub stack_pointer: Reg,
+    /// Kept for this in a function that [`needs_frame_pointer`](Function::needs_frame_pointer).
     pub frame_pointer: Reg,
     /// Reaches locals in frames that are both realigned and grown at run time.
     pub base_pointer: Reg,
     /// The alignment of the stack pointer at a call.
     pub stack_alignment: u32,
+    /// Absent if the target has no paired loads and stores.
     pub pairing: ROption<Pairing>,
 }
 
@@ -39,6 +44,7 @@ pub struct InstructionSet {
 pub struct Pairing {
     /// The opcodes for one register and for two.
     pub loads: [Opcode; 2],
+    /// The opcodes for one register and for two.
     pub stores: [Opcode; 2],
     /// The least and the greatest width of a register in a pair.
     pub widths: [u8; 2],
@@ -49,6 +55,7 @@ pub struct Pairing {
     pub is_strict: bool,
     /// The opcodes that add an immediate to a register and that subtract one, and their width for addresses.
     pub steps: [Opcode; 2],
+    /// The [`Inst::width`] that `steps` have when they move an address.
     pub address_width: u8,
     /// The modifiers that add the offset to the base before an access, and after it.
     pub write_back: [Modifier; 2],
@@ -74,6 +81,10 @@ macro_rules! names {
 }
 
 impl InstructionSet {
+    /// The row of a generic opcode, or of one of the target's.
+    ///
+    /// # Panics
+    /// If there is no such row.
     #[track_caller]
     pub fn info(&self, opcode: Opcode) -> &'static OpcodeInfo {
         match opcode.0.checked_sub(Opcode::FIRST_OF_TARGET) {
@@ -83,17 +94,19 @@ impl InstructionSet {
     }
 
     /// Every opcode, generic ones included.
-    pub fn all_opcodes(&self) -> impl Iterator<Item = (Opcode, &'static OpcodeInfo)> {
+    pub(crate) fn all_opcodes(&self) -> impl Iterator<Item = (Opcode, &'static OpcodeInfo)> {
         let generic = (0..).zip(generic::OPCODES);
         let own = (Opcode::FIRST_OF_TARGET..).zip(self.opcodes.as_slice());
         generic.chain(own).map(|(number, info)| (Opcode(number), info))
     }
 
+    /// The name of a physical register in machine IR, which assembly may spell otherwise.
     #[track_caller]
     pub fn register_name(&self, reg: Reg) -> &'static str {
         self.register_names[reg.bank().index()].as_slice()[reg.number()].as_str()
     }
 
+    /// The inverse of [`InstructionSet::register_name`].
     pub fn register_named(&self, name: &str) -> Option<Reg> {
         Bank::ALL.into_iter().find_map(|bank| {
             let number = self.register_names[bank.index()]
@@ -120,10 +133,13 @@ impl Opcode {
 pub struct OpcodeInfo {
     /// Its name in textual machine IR.
     pub name: RStr<'static>,
+    /// What `%m` stands for in the template.
     pub mnemonic: RStr<'static>,
     /// How it is written in assembly: see [`crate::codegen::emit`].
     pub template: RStr<'static>,
+    /// In order. A [`Effects::VARIADIC`] instruction may have more.
     pub operands: RSlice<'static, OperandSpec>,
+    /// What generic passes go by when they move, merge or remove it.
     pub effects: Effects,
 }
 
@@ -134,11 +150,13 @@ pub struct OpcodeInfo {
 pub struct Effects(u32);
 
 impl Effects {
+    /// It only computes its results.
     pub const NONE: Self = Self(0);
     /// Writes its memory operand.
     pub const STORES: Self = Self(1);
     /// Computes the address of its memory operand without touching it.
     pub const ADDRESS_ONLY: Self = Self(1 << 1);
+    /// May change the condition flags.
     pub const SETS_FLAGS: Self = Self(1 << 2);
     /// Reads the condition flags, which are never live from one block to another.
     pub const READS_FLAGS: Self = Self(1 << 3);
@@ -146,6 +164,7 @@ impl Effects {
     pub const VOLATILE: Self = Self(1 << 4);
     /// May trap, so it never runs where it otherwise would not.
     pub const MAY_TRAP: Self = Self(1 << 5);
+    /// Calls a function, which may read and write any memory.
     pub const CALL: Self = Self(1 << 6);
     /// Ends a block.
     pub const TERMINATOR: Self = Self(1 << 7);
@@ -160,6 +179,7 @@ impl Effects {
     /// A terminator with two successors.
     pub const CONDITIONAL: Self = Self(1 << 12);
 
+    /// The effects of both: a union.
     pub const fn and(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }
@@ -175,9 +195,11 @@ impl Effects {
 #[repr(C)]
 #[derive(StableAbi, Clone, Copy, Debug)]
 pub struct OperandSpec {
+    /// The name of its field in the format.
     pub name: RStr<'static>,
     kinds: u8,
     banks: u8,
+    /// What the instruction does with it, if it is a register.
     pub role: Role,
     /// The physical register that it must be, if any.
     pub fixed: Reg,
@@ -196,10 +218,12 @@ impl OperandSpec {
         range: [i64::MIN, i64::MAX],
     };
 
+    /// A register of `bank` that is read.
     pub const fn input(bank: Bank) -> Self {
         Self { banks: 1 << bank.index(), ..Self::PLAIN }
     }
 
+    /// A register of `bank` that is written after every input is read.
     pub const fn output(bank: Bank) -> Self {
         Self::input(bank).with_role(Role::DEF)
     }
@@ -209,30 +233,37 @@ impl OperandSpec {
         Self::input(bank).with_role(Role::TIED)
     }
 
+    /// The same operand in another role, such as [`Role::EARLY_DEF`].
     pub const fn with_role(self, role: Role) -> Self {
         Self { role, ..self }
     }
 
+    /// The same operand, which must be in this physical register.
     pub const fn in_register(self, fixed: Reg) -> Self {
         Self { fixed, ..self }
     }
 
+    /// Also allows a register of another bank.
     pub const fn or_bank(self, bank: Bank) -> Self {
         Self { banks: self.banks | 1 << bank.index(), ..self }
     }
 
+    /// Also allows an address, in a field of type [`Source`](super::Source).
     pub const fn or_memory(self) -> Self {
         Self { kinds: self.kinds | OperandKind::MEMORY.0, ..self }
     }
 
+    /// Also allows an immediate, from `least` to `greatest` inclusive.
     pub const fn or_immediate(self, least: i64, greatest: i64) -> Self {
         Self { kinds: self.kinds | OperandKind::IMMEDIATE.0, range: [least, greatest], ..self }
     }
 
+    /// Whether the operand may have this form, leaving banks and ranges aside.
     pub const fn allows(&self, kind: OperandKind) -> bool {
         self.kinds & kind.0 != 0
     }
 
+    /// Whether the operand, if it is a register, may be of this bank.
     pub const fn allows_bank(&self, bank: Bank) -> bool {
         self.banks >> bank.index() & 1 != 0
     }
@@ -258,10 +289,13 @@ impl OperandSpec {
 /// A group of opcodes with the same operands, as a struct with named fields. It is both the builder
 /// of such an instruction and the view of one.
 pub trait Format: Sized {
+    /// Which opcode of the group this is.
     fn opcode(&self) -> Opcode;
 
+    /// The size of the operation in bytes; see [`Inst::width`].
     fn width(&self) -> u8;
 
+    /// Gives each field in order, with the role and the fixed register that the table calls for.
     fn push_operands(&self, push: impl FnMut(Operand));
 
     /// The fields of `inst`, if it has this format.
@@ -324,12 +358,15 @@ macro_rules! machine_instructions {
             }
 
             impl $operation {
+                /// In order of opcode, which has no gaps.
                 pub const ALL: &[Self] = &[$(Self::$opcode),+];
 
+                /// Its number in the instruction set.
                 pub const fn opcode(self) -> $crate::mir::Opcode {
                     $crate::mir::Opcode(self as u16)
                 }
 
+                /// `None` for an opcode of another format.
                 #[inline]
                 pub fn from_opcode(opcode: $crate::mir::Opcode) -> Option<Self> {
                     Self::ALL.get(usize::from(opcode.0.wrapping_sub(Self::ALL[0] as u16))).copied()
@@ -339,7 +376,9 @@ macro_rules! machine_instructions {
             $(#[$format_doc])*
             #[derive(Clone, Copy, Debug, PartialEq)]
             pub struct $format {
+                /// Which opcode of the format it is.
                 pub op: $operation,
+                /// The size of the operation in bytes, where the opcode does not imply it.
                 pub width: u8,
                 $($(#[$field_doc])* pub $field: $field_type,)*
             }

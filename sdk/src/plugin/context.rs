@@ -131,14 +131,6 @@ impl<'a> ModuleContext<'a> {
         unsafe { &*(self.call.host.analyses())(self.call.run, func) }
     }
 
-    /// A context for `func`, to hand to helpers written for function passes.
-    pub fn for_function<'b>(&self, declarations: &'b Declarations, func: &Function) -> Context<'b>
-    where
-        'a: 'b,
-    {
-        Context::new(self.call, declarations, self.analyses(func))
-    }
-
     /// Runs the steps nested in this one, as in `{ pass = "inline", steps = [...] }`, on each of
     /// `functions`. They run in parallel, so pass as many as are ready. Handles into them go stale.
     ///

@@ -23,9 +23,10 @@ use crate::mir::InstructionSet;
 /// What a target plugin fills in. `leak_into_prefix` turns it into the [`Target`] that everyone reads.
 ///
 /// The table only ever grows at its end, so plugins built against an older one keep loading.
+/// A field added after `address_hook` reads as `None` in an older target, and its caller needs a default.
 #[repr(C)]
 #[derive(StableAbi)]
-#[sabi(kind(Prefix(prefix_ref = Target)), missing_field(panic))]
+#[sabi(kind(Prefix(prefix_ref = Target)))]
 pub struct TargetDescription {
     /// The names that select this configuration.
     pub identity: &'static Identity,

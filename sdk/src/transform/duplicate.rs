@@ -1,6 +1,7 @@
 //! Gives some of a block's incoming edges a copy of their own.
 
-use super::{SsaBuilder, merge_edges};
+use super::SsaBuilder;
+use super::loop_form::merge_edges;
 use crate::ir::{Block, Copier, Edge, Function, Inst, Opcode, Use, Value};
 use smallvec::SmallVec;
 

@@ -36,7 +36,7 @@ pub fn canonicalize_loops(func: &mut Function, analyses: &Analyses) {
 }
 
 /// Routes `edges`, which share a target, through one new block.
-pub fn merge_edges(func: &mut Function, edges: &[Edge]) -> Block {
+pub(super) fn merge_edges(func: &mut Function, edges: &[Edge]) -> Block {
     let target = func.target(edges[0]);
     let location = func.location(func.terminator(func.source(edges[0])));
     let block = func.add_block_before(target);

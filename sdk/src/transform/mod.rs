@@ -5,5 +5,5 @@ mod loop_form;
 mod ssa;
 
 pub use duplicate::{can_duplicate, duplicate_block};
-pub use loop_form::{canonicalize_loops, close_loop, is_closed, merge_edges};
-pub use ssa::{SsaBuilder, only_value, remove_redundant_params};
+pub use loop_form::{canonicalize_loops, close_loop, is_closed};
+pub use ssa::{SsaBuilder, only_value};

@@ -13,6 +13,7 @@ pub struct SsaBuilder {
 }
 
 impl SsaBuilder {
+    /// A variable of this type, which is `undef` wherever no definition reaches.
     pub fn new(ty: Type) -> SsaBuilder {
         SsaBuilder {
             ty,
@@ -27,10 +28,13 @@ impl SsaBuilder {
         self.at_end.insert(block, value);
     }
 
+    /// The block's own definition, or else [`SsaBuilder::value_at_start`].
     pub fn value_at_end(&mut self, func: &mut Function, block: Block) -> Value {
         self.at_end.get(&block).copied().unwrap_or_else(|| self.value_at_start(func, block))
     }
 
+    /// What the variable holds on entering `block`. This may add parameters to blocks before it,
+    /// and so move edge arguments.
     pub fn value_at_start(&mut self, func: &mut Function, block: Block) -> Value {
         let mut filled = self.added.len();
         let value = self.search(func, block);
@@ -101,7 +105,7 @@ pub fn only_value(func: &Function, param: Value) -> Option<Value> {
 }
 
 /// Removes those of `params` that merge only one value, or do so once others are gone.
-pub fn remove_redundant_params(func: &mut Function, mut params: Vec<Value>) {
+fn remove_redundant_params(func: &mut Function, mut params: Vec<Value>) {
     loop {
         let before = params.len();
         params.retain(|&param| {

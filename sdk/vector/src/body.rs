@@ -7,10 +7,13 @@ use passel_sdk::table::Set;
 
 /// A candidate whose only branches are exits.
 pub struct Body<'l> {
+    /// The loop, with its guard and its hand-over.
     pub candidate: Candidate<'l>,
+    /// Its variables that move by a constant, and its entry and back edges.
     pub inductions: Inductions<'l>,
     /// In order, with the branches of the exits but no other terminator.
     pub insts: Vec<Inst>,
+    /// In the order in which an iteration tests them. The hand-overs are not among them.
     pub exits: Vec<Exit>,
     /// The memory accesses, in order.
     pub streams: Vec<Stream>,
@@ -19,9 +22,11 @@ pub struct Body<'l> {
 /// One way out of a [`Body`].
 #[derive(Clone)]
 pub struct Exit {
+    /// Leads out of the loop.
     pub edge: Edge,
     /// The place of its branch in [`Body::insts`].
     pub position: usize,
+    /// The `i1` that its branch tests.
     pub condition: Value,
     /// The truth of `condition` that leaves.
     pub leaves_if: bool,
@@ -30,6 +35,8 @@ pub struct Exit {
 }
 
 impl<'l> Body<'l> {
+    /// Rejects a loop with branches other than exits, or with effects other than plain loads and
+    /// stores.
     pub fn of(func: &Function, candidate: &Candidate<'l>) -> Result<Body<'l>, Rejection> {
         let inductions =
             Inductions::of(func, candidate.loops, candidate.this).ok_or(Rejection::Disturbed)?;
@@ -91,10 +98,12 @@ impl<'l> Body<'l> {
         self.exits.iter().filter(|exit| exit.count.is_none())
     }
 
+    /// The counts of the exits that have one, in order.
     pub fn counts(&self) -> impl Iterator<Item = &ExitCount> {
         self.exits.iter().filter_map(|exit| exit.count.as_ref())
     }
 
+    /// Whether `value` is a constant, or is defined outside the loop.
     pub fn is_invariant(&self, func: &Function, value: Value) -> bool {
         self.candidate.is_invariant(func, value)
     }
@@ -109,7 +118,7 @@ impl<'l> Body<'l> {
         func.across(self.inductions.entry, param)
     }
 
-    pub fn stream_of(&self, inst: Inst) -> Option<&Stream> {
+    pub(crate) fn stream_of(&self, inst: Inst) -> Option<&Stream> {
         self.streams.iter().find(|stream| stream.inst == inst)
     }
 

@@ -4,6 +4,7 @@ use crate::Rejection;
 use passel_sdk::ir::{Attributes, Declarations, Flags, Function, Inst, Template, Type, Value};
 use smallvec::SmallVec;
 
+/// Values of one type and one iteration, in the order of their lanes.
 pub type Bundle = SmallVec<[Value; 2]>;
 
 /// If the values are computed alike: the instruction of the first, and the bundle of each operand.

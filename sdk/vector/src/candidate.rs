@@ -16,17 +16,23 @@ use passel_sdk::plugin::Context;
 /// A guarded copy of an innermost loop.
 #[derive(Clone)]
 pub struct Candidate<'l> {
+    /// As they were before the stage edited any candidate.
     pub dominators: &'l Dominators,
+    /// As they were before the stage edited any candidate.
     pub loops: &'l Loops,
+    /// The copy, not the original.
     pub this: Loop,
     /// The `guard` that chooses between this copy and the original.
     pub guard: Inst,
+    /// Its parameters are the loop's state, and its terminator is the hand-over.
     pub header: Block,
     /// Passes the header's parameters to a scalar loop that finishes the job.
     pub handover: Edge,
+    /// `None` until `lcssa-peel` adds one, which it does only if the plan asks.
     pub prologue: Option<Prologue>,
     /// The first block after the hand-overs.
     pub first: Block,
+    /// Where the loop is in the source, for remarks.
     pub location: Location,
 }
 
@@ -109,16 +115,18 @@ impl<'l> Candidate<'l> {
         self.loops.blocks(self.this)
     }
 
+    /// Whether `block` was part of the copy when the stage began.
     pub fn contains(&self, block: Block) -> bool {
         self.loops.contains(self.this, block)
     }
 
+    /// Whether `value` is a constant, or is defined outside the copy.
     pub fn is_invariant(&self, func: &Function, value: Value) -> bool {
         self.loops.is_invariant(func, self.this, value)
     }
 
     /// The block in which to compute what the guard or the vector loop needs from the start.
-    pub fn guard_block(&self, func: &Function) -> Block {
+    pub(crate) fn guard_block(&self, func: &Function) -> Block {
         func.block_of(self.guard)
     }
 

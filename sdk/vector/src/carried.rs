@@ -8,11 +8,15 @@ use passel_sdk::table::Set;
 /// A value carried from one iteration to the next.
 #[derive(Clone)]
 pub struct Carried {
+    /// A parameter of the header.
     pub param: Value,
+    /// What the back edge passes to it.
     pub next: Value,
+    /// How `next` follows from `param`.
     pub role: Role,
 }
 
+/// The ways of carrying a value that a vector loop can follow.
 #[derive(Clone)]
 pub enum Role {
     /// Folds values together with an associative opcode, so each lane can keep a part.
@@ -22,19 +26,27 @@ pub enum Role {
     /// Remembers an affine `value` from the iteration that `condition` last held in. With a `key`,
     /// the condition is that the minimum or maximum carried by that parameter improves.
     Selection {
+        /// The `i1` that chooses between the old value and the new.
         condition: Value,
+        /// The truth of `condition` that takes the new.
         holds_if: bool,
+        /// What is remembered, typically the index.
         value: Affine,
+        /// The parameter that carries the minimum or maximum, if any.
         key: Option<Value>,
+        /// Whether the first of equal keys is kept. False without a key.
         first_wins: bool,
     },
     /// Holds a value of the previous iteration, which does not depend on it.
     Recurrence,
 }
 
+/// A variable that an `index_update` moves, such as a filter's output position.
 #[derive(Clone, Copy)]
 pub struct Counter {
+    /// The `i1` under which it moves, which does not depend on the counter.
     pub mask: Value,
+    /// In bytes for a pointer.
     pub step: i64,
     /// The ways in which it cannot wrap round.
     pub flags: Flags,
@@ -42,12 +54,7 @@ pub struct Counter {
 
 impl Carried {
     pub(crate) fn all(func: &Function, body: &Body) -> Result<Vec<Carried>, Rejection> {
-        let params = func
-            .params(body.candidate.header)
-            .iter()
-            .copied()
-            .filter(|&param| body.inductions.get(param).is_none());
-        let params: Vec<Value> = params.collect();
+        let params: Vec<Value> = carried_params(func, body).collect();
         let mut carried: Vec<Option<Role>> =
             params.iter().map(|&param| selection(func, body, param)).collect();
         // A key may be compared for the sake of a selection, which is otherwise not allowed.
@@ -75,6 +82,12 @@ impl Carried {
         };
         tests.iter().all(feeds_only_selections).then_some(all).ok_or(Rejection::Carried)
     }
+}
+
+/// The header's parameters that are not induction variables.
+fn carried_params(func: &Function, body: &Body) -> impl Iterator<Item = Value> + Clone {
+    let params = func.params(body.candidate.header).iter().copied();
+    params.filter(|&param| body.inductions.get(param).is_none())
 }
 
 /// What each instruction of the loop that has `value` as an operand gives; `NONE` for nothing.
@@ -256,11 +269,7 @@ fn selection(func: &Function, body: &Body, param: Value) -> Option<Role> {
         Some(select.if_false).filter(|_| select.if_true == param)?
     };
     let value = body.inductions.affine(func, chosen)?;
-    let params = func
-        .params(body.candidate.header)
-        .iter()
-        .copied()
-        .filter(|&other| body.inductions.get(other).is_none());
+    let params = carried_params(func, body);
     let is_private = users_within(func, body, param).all(|user| user == next)
         && users_within(func, body, next).next().is_none();
     if !is_private

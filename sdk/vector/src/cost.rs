@@ -8,6 +8,7 @@ use passel_sdk::target::{Cost, Target};
 /// Asks the target about vectors of any length, by cutting them into registers.
 #[derive(Clone, Copy)]
 pub struct Costs {
+    /// Whose registers and costs are meant.
     pub target: Target,
     /// Whether lane counts are multiples of `vscale`.
     pub scalable: bool,
@@ -16,7 +17,9 @@ pub struct Costs {
 /// A lane-wise operation, as much as its cost depends on.
 #[derive(Clone, Copy)]
 pub struct Operation {
+    /// One that [`is_lanewise`](Opcode::is_lanewise).
     pub opcode: Opcode,
+    /// The lane of its result.
     pub lane: Type,
     /// The lane of its first operand.
     pub first: Type,
@@ -30,14 +33,17 @@ const PIECE: Cost = Cost(5);
 const LIBRARY_CALL: Cost = Cost::cycles(20);
 
 impl Costs {
+    /// For fixed vectors of the target's preferred width.
     pub fn new(target: Target) -> Costs {
         Costs { target, scalable: false }
     }
 
+    /// The vector type of `lanes` lanes, fixed or scalable as these costs are.
     pub fn vector(self, lane: Type, lanes: u32) -> Type {
         if self.scalable { lane.by_scalable(lanes) } else { lane.by(lanes) }
     }
 
+    /// The width that the target prefers, which may be less than its widest.
     pub fn register_bits(self) -> u32 {
         self.target.vectors().preferred_bits
     }
@@ -83,7 +89,7 @@ impl Costs {
     }
 
     /// One register's worth of an opcode that adds narrow lanes into wide ones.
-    pub fn of_sum(self, opcode: Opcode, narrow: Type, wide: Type) -> Option<Cost> {
+    pub(crate) fn of_sum(self, opcode: Opcode, narrow: Type, wide: Type) -> Option<Cost> {
         self.target
             .cost(opcode, wide.by(self.lanes_of(wide)), narrow.by(self.lanes_of(narrow)))
             .filter(|_| !self.scalable)
@@ -97,7 +103,7 @@ impl Costs {
                 .is_ok_and(|cost| cost <= PIECE * (lanes.ilog2() + 1))
     }
 
-    pub fn masks_loads(self, lane: Type) -> bool {
+    pub(crate) fn masks_loads(self, lane: Type) -> bool {
         self.scalable || self.is_cheap(Opcode::MASKED_LOAD, lane)
     }
 

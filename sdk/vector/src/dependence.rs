@@ -91,7 +91,7 @@ impl Checks {
     }
 
     /// Whether they bound the number of iterations.
-    pub fn limit_count(&self) -> bool {
+    pub(crate) fn limit_count(&self) -> bool {
         !self.counters.is_empty() || self.gaps.iter().any(|gap| gap.rate != 0)
     }
 

@@ -5,6 +5,8 @@
 //! - A [`Graph`] is that body as vector operations, for any number of lanes.
 //! - A [`Plan`] says how many lanes to use, and what scalar copies the vector loop needs.
 
+#![warn(missing_docs)]
+
 mod body;
 pub mod bundle;
 mod candidate;

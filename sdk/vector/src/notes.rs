@@ -15,14 +15,17 @@ impl Candidate<'_> {
         self.read(func, MAIN_EXIT).map(|text| text.parse().ok())
     }
 
+    /// Records what [`Candidate::main_exit`] gives, until the loop is next edited.
     pub fn set_main_exit(&self, func: &mut Function, exit: Option<usize>) {
         self.write(func, MAIN_EXIT, &exit.map_or("uncounted".into(), |exit| exit.to_string()));
     }
 
+    /// `None` if no plan was made, or the loop has been edited since.
     pub fn plan(&self, func: &Function) -> Option<Plan> {
         self.read(func, PLAN)?.parse().ok()
     }
 
+    /// Records what [`Candidate::plan`] gives, until the loop is next edited.
     pub fn set_plan(&self, func: &mut Function, plan: &Plan) {
         self.write(func, PLAN, &plan.to_string());
     }

@@ -16,6 +16,7 @@ pub struct Plan {
     /// Whether the lane counts are multiples of `vscale`. The careful loop then takes one register
     /// at a time under a predicate, with loads that stop at a fault, and needs no prologue.
     pub scalable: bool,
+    /// How many iterations each pass of the main loop does. They may take several registers.
     pub main_lanes: u32,
     /// 0 if the main loop always does the whole job.
     pub careful_lanes: u32,
@@ -34,8 +35,9 @@ pub struct Plan {
 impl Plan {
     /// The most iterations that a group can have, at the largest `vscale`.
     pub const MOST_LANES: u32 = 1024;
-    pub const LARGEST_VSCALE: u32 = 16;
+    pub(crate) const LARGEST_VSCALE: u32 = 16;
 
+    /// The most iterations that any step does at once, at the largest `vscale`.
     pub fn most_lanes(&self) -> u32 {
         self.main_lanes.max(self.short_lanes) * if self.scalable { Plan::LARGEST_VSCALE } else { 1 }
     }
@@ -98,6 +100,7 @@ pub enum Ending {
 
 /// What follows from a graph, whatever the plan.
 pub struct Shape {
+    /// What follows the last counted iteration.
     pub ending: Ending,
     /// The count, if it is a constant.
     pub count: Option<u64>,
@@ -112,6 +115,7 @@ pub struct Shape {
 }
 
 impl Shape {
+    /// Rejects a loop that has no exit, or whose main exit has not been chosen.
     pub fn of(
         func: &Function,
         body: &Body,
@@ -263,7 +267,7 @@ impl Graph {
     }
 
     /// Whether it is only right for some number of iterations, known when the loop starts.
-    pub fn limits_count(&self) -> bool {
+    pub(crate) fn limits_count(&self) -> bool {
         self.checks.limit_count() || self.has_selection()
     }
 

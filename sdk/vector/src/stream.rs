@@ -9,17 +9,23 @@ use passel_sdk::ir::{Declarations, Effects, Function, Inst, Opcode, Type, Value,
 /// One load or store of a [`Body`].
 #[derive(Clone)]
 pub struct Stream {
+    /// Neither volatile nor atomic.
     pub inst: Inst,
     /// Its place in [`Body::insts`].
     pub position: usize,
     /// The value stored; `None` for a load.
     pub stored: Option<Value>,
+    /// The type loaded or stored.
     pub ty: Type,
+    /// The `i1` under which it runs; `None` if it always does.
     pub mask: Option<Value>,
+    /// What it touches in one iteration, for alias queries.
     pub memory: MemoryRef,
+    /// How that moves.
     pub address: Address,
 }
 
+/// How the address of a [`Stream`] follows from the iteration.
 #[derive(Clone, PartialEq, Eq)]
 pub enum Address {
     /// Moves by a constant, which may be zero.
@@ -27,14 +33,19 @@ pub enum Address {
     /// A compressing store or expanding load: `base + counter`, where the counter moves one
     /// element for each active iteration.
     Packed {
+        /// A sum of invariants.
         base: Linear,
+        /// A header parameter, with the factor that turns it into bytes.
         counter: Term,
     },
     /// `base + index`, for any other index.
     Indexed {
+        /// A sum of invariants.
         base: Linear,
+        /// The one term that varies, with the factor that turns it into bytes.
         index: Term,
     },
+    /// None of these, so the access has no vector form.
     Irregular,
 }
 
@@ -72,10 +83,12 @@ impl Stream {
         Ok(Some(Stream { inst, position, stored, ty, mask, memory, address }))
     }
 
+    /// Masked and compressing stores count too.
     pub fn is_store(&self) -> bool {
         self.stored.is_some()
     }
 
+    /// `None` unless the address moves by a constant.
     pub fn affine(&self) -> Option<&Affine> {
         match &self.address {
             Address::Affine(affine) => Some(affine),

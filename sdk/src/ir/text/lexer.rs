@@ -6,13 +6,16 @@ use std::fmt;
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{line}:{column}: {message}")]
 pub struct ParseError {
+    /// Counts newlines, so CRLF is one line end.
     pub line: u32,
+    /// In characters, not bytes.
     pub column: u32,
+    /// What is wrong, without the place.
     pub message: String,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Token<'t> {
+pub(crate) enum Token<'t> {
     /// Letters, digits, `_`, `.` and `$`, not starting with a digit.
     Word(&'t str),
     /// An integer or a decimal fraction, with its sign.
@@ -42,7 +45,7 @@ pub(super) fn is_word_character(character: char) -> bool {
 
 /// A cursor over tokens. Cloning it is cheap, and looks ahead.
 #[derive(Clone)]
-pub struct Tokens<'t> {
+pub(crate) struct Tokens<'t> {
     text: &'t str,
     token: Token<'t>,
     start: usize,

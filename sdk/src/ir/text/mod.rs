@@ -5,11 +5,13 @@ mod parse;
 mod parse_function;
 mod print;
 
-pub use lexer::{ParseError, Token, Tokens};
-pub use parse::{Names, parse_module, parse_module_for};
+pub use lexer::ParseError;
+pub(crate) use lexer::{Token, Tokens};
+pub(crate) use parse::Names;
+pub use parse::{parse_module, parse_module_for};
+pub(crate) use print::{Quoted, SymbolName, commas, print_access, print_location};
 pub use print::{
-    Quoted, SymbolName, commas, print_access, print_declarations, print_function,
-    print_function_except, print_inst, print_location, print_module, print_value,
+    print_declarations, print_function, print_function_except, print_inst, print_module,
 };
 
 /// The version of the format, written on a file's first line.

@@ -89,7 +89,7 @@ fn parse(text: &str, pointer: Type, set: Option<&'static InstructionSet>) -> Res
 }
 
 /// A module's symbols by name.
-pub struct Names(FxHashMap<String, Symbol>);
+pub(crate) struct Names(FxHashMap<String, Symbol>);
 
 impl Names {
     /// Finds every symbol ahead of the main reading, since any may be used before it is declared.

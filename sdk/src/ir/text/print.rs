@@ -55,6 +55,7 @@ pub fn commas<T: Display>(
     items.try_for_each(|(index, item)| write!(f, "{}{item}", if index == 0 { "" } else { ", " }))
 }
 
+/// The declarations and then every body, as [`super::parse_module`] reads them.
 pub fn print_module(module: &Module) -> impl Display {
     from_fn(move |f| {
         print_declarations(&module.declarations).fmt(f)?;
@@ -214,7 +215,7 @@ fn lane(ty: Type, bits: u128) -> impl Display {
 }
 
 /// An operand. A number is given its type unless that is `implied`.
-pub fn print_value(
+fn print_value(
     declarations: &Declarations,
     func: &Function,
     value: Value,
@@ -251,6 +252,7 @@ pub fn print_inst(declarations: &Declarations, func: &Function, inst: Inst) -> i
     from_fn(move |f| Printer { declarations, func }.inst(f, inst))
 }
 
+/// One `define`, in IR or machine IR, ending in a newline.
 pub fn print_function(declarations: &Declarations, func: &Function) -> impl Display {
     print_function_except(declarations, func, &[])
 }

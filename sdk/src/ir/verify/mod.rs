@@ -28,6 +28,7 @@ use rustc_hash::FxHashSet;
 pub struct VerifyError {
     /// The symbol, and the block and instruction if there is one.
     pub place: String,
+    /// The first rule found broken.
     pub problem: String,
 }
 
@@ -79,6 +80,7 @@ fn check_symbol(declarations: &Declarations, data: &SymbolData) -> Result<(), &'
     require(relocations.iter().all(|r| exists(r.symbol)), "its initializer names no symbol")
 }
 
+/// Checks a body, in IR or machine IR, and stops at the first problem.
 pub fn verify_function(declarations: &Declarations, func: &Function) -> Result<(), VerifyError> {
     if let Some(machine) = func.machine() {
         return crate::mir::verify(declarations, func.symbol, machine);

@@ -24,7 +24,9 @@ passel_sdk::handle! {
     Node
 }
 
+/// The contents of a [`Node`]. Its vector has `width` lanes for each iteration of a group.
 pub struct NodeData {
+    /// How it is computed.
     pub kind: Kind,
     /// An integer, a float or `i1`. Pointers become integers.
     pub lane: Type,
@@ -32,6 +34,7 @@ pub struct NodeData {
     pub width: u32,
 }
 
+/// How a node is computed.
 pub enum Kind {
     /// These invariants in turn, each truncated to the lane.
     Uniform(SmallVec<[Value; 2]>),
@@ -45,30 +48,44 @@ pub enum Kind {
     Call(String, SmallVec<[Node; 3]>),
     /// Entry `index` of a table of 16 bytes.
     Lookup {
+        /// Known when compiling.
         table: [u8; 16],
+        /// Bytes, taken as [`Opcode::TABLE_LOOKUP`] takes them.
         index: Node,
     },
     /// All of [`Graph::windows`]`[window]`, in order of address; arbitrary where `mask` is false.
     Load {
+        /// A place in [`Graph::windows`].
         window: usize,
+        /// `None` if every lane is wanted.
         mask: Option<Node>,
     },
     /// A load from an invariant address.
     Broadcast {
+        /// A sum of invariants.
         address: Linear,
+        /// The alignment and tag of the scalar load.
         access: Access,
     },
+    /// Consecutive elements, one for each active iteration.
     Expand {
+        /// Where the first is.
         place: Packed,
+        /// The iterations that read one.
         mask: Node,
     },
+    /// A load from an address of each lane's own.
     Gather {
+        /// The addresses.
         place: Indexed,
+        /// The lanes to read; `None` for all.
         mask: Option<Node>,
     },
     /// One lane of each iteration in `source`.
     Pick {
+        /// A node that is wider than one lane.
         source: Node,
+        /// Below the source's width.
         lane: u32,
     },
     /// One lane from each of these in turn.
@@ -79,7 +96,9 @@ pub enum Kind {
     Partial(usize),
     /// `next` one iteration late, starting with the recurrence [`Graph::carried`]`[index]`.
     Previous {
+        /// A place in [`Graph::carried`].
         index: usize,
+        /// What each iteration passes to the next.
         next: Node,
     },
 }
@@ -89,53 +108,75 @@ pub enum Kind {
 pub struct Window {
     /// The lowest address that each iteration touches.
     pub address: Affine,
+    /// What can be said of all the scalar accesses that it stands for.
     pub access: Access,
     /// Whether an early exit depends on it.
     pub is_decisive: bool,
     /// Whether it is read whole, though the scalar loop may stop or skip, and its object may end.
     pub is_speculative: bool,
+    /// Whether the scalar loop touches it only under a condition.
     pub is_masked: bool,
     /// Whether the end of each iteration's part is not read by the scalar loop.
     pub has_gap: bool,
     /// How many early exits come before it.
     pub exits_before: usize,
+    /// The type of each element.
     pub lane: Type,
 }
 
 /// The address `base + counter`.
 #[derive(Clone)]
 pub struct Packed {
+    /// A sum of invariants.
     pub base: Linear,
+    /// Its factor turns the counter into bytes.
     pub counter: Term,
     /// The counter's place in [`Graph::carried`].
     pub index: usize,
+    /// The alignment and tag of the scalar access.
     pub access: Access,
 }
 
 /// The addresses `base + indices * scale`.
 #[derive(Clone)]
 pub struct Indexed {
+    /// A sum of invariants.
     pub base: Linear,
+    /// Signed integers.
     pub indices: Node,
+    /// In bytes.
     pub scale: u32,
+    /// The alignment and tag of the scalar access.
     pub access: Access,
 }
 
+/// What a group of iterations writes.
 pub enum Store {
     /// `value` and `mask` are in order of address.
     Window {
+        /// Where it goes.
         window: Window,
+        /// Fills the window, without gaps.
         value: Node,
+        /// The lanes to write; `None` for all.
         mask: Option<Node>,
     },
+    /// The active lanes, side by side.
     Compress {
+        /// Where the first goes.
         place: Packed,
+        /// One lane for each iteration.
         value: Node,
+        /// The iterations that write.
         mask: Node,
     },
+    /// Each lane to an address of its own, in order.
     Scatter {
+        /// The addresses.
         place: Indexed,
+        /// One lane for each iteration.
         value: Node,
+        /// The lanes to write; `None` for all.
         mask: Option<Node>,
     },
 }
@@ -145,7 +186,16 @@ pub enum Test {
     /// In exactly the active lanes.
     Lanes(Node),
     /// Not unless `counter + offset cc bound` for a value that [`Graph::carried`]`[index]` passes.
-    Counter { index: usize, offset: i64, cc: IntCC, bound: Value },
+    Counter {
+        /// A place in [`Graph::carried`].
+        index: usize,
+        /// What the exit's test adds to the counter.
+        offset: i64,
+        /// The relation that leaves.
+        cc: IntCC,
+        /// An invariant.
+        bound: Value,
+    },
 }
 
 /// How a group of iterations changes one carried value.
@@ -154,19 +204,31 @@ pub enum Update {
     /// values of a recurrence.
     By(Node),
     /// A sum gains the result of an opcode that adds neighbouring lanes into wider ones.
-    Sum { opcode: passel_sdk::ir::Opcode, operands: [Node; 2], lane: Type },
+    Sum {
+        /// `dot_pairs` or `sum_abs_diff`.
+        opcode: Opcode,
+        /// Both have the narrow lanes.
+        operands: [Node; 2],
+        /// The wide lane of its result.
+        lane: Type,
+    },
 }
 
+/// All that a group of iterations does.
 pub struct Graph {
+    /// Its vector values.
     pub nodes: Table<Node, NodeData>,
     /// The windows that are loaded.
     pub windows: Vec<Window>,
+    /// They run after every load.
     pub stores: Vec<Store>,
     /// One for each early exit.
     pub tests: Vec<Test>,
+    /// The header's parameters that are not induction variables.
     pub carried: Vec<Carried>,
     /// One for each of `carried`.
     pub updates: Vec<Update>,
+    /// What must hold at run time for the loads to go before the stores.
     pub checks: Checks,
 }
 
@@ -208,6 +270,7 @@ impl Graph {
         self.stores.is_empty() && self.carried.is_empty()
     }
 
+    /// Whether any load may read bytes that the scalar loop would not have.
     pub fn is_speculative(&self) -> bool {
         self.windows.iter().any(|window| window.is_speculative)
     }
@@ -224,6 +287,7 @@ impl Window {
         self.is_masked && self.is_speculative
     }
 
+    /// Whether each iteration has one element, next to that of the one before, in either direction.
     pub fn is_contiguous(&self) -> bool {
         self.stride() == self.lane.bytes().into()
     }
