@@ -8,6 +8,7 @@ use passel_sdk::target::Target;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::identities::by_identity;
 use crate::{
     bytes, float, integer, lanes, masks, misaligned, scalarize, soft_float, split, switch, wide,
 };
@@ -178,7 +179,7 @@ impl Legalizer {
             Opcode::SWITCH => Some(switch::lower(self, func, inst)),
             // These can be neither split nor taken lane by lane.
             _ if involves(func, inst, Type::is_scalable) => {
-                integer::by_identity(self, &mut func.before(inst), inst)
+                by_identity(self, &mut func.before(inst), inst)
             }
             Opcode::RESTRICT_SCOPE => Some(Outcome::nothing()),
             Opcode::IS_CONSTANT => Some(func.bool(false).into()),

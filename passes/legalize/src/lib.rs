@@ -10,9 +10,12 @@
 //! Each instruction is either one that the target selects, or is replaced by simpler ones, which are
 //! then looked at in the same way. Values too wide for a register are split in halves. The last
 //! resorts are a loop over the lanes and a call to the runtime library, so all valid IR compiles.
+//! Always legal: each replacement gives the same result wherever the original gives a defined one.
 
+mod accesses;
 mod bytes;
 mod float;
+mod identities;
 mod integer;
 mod lanes;
 mod legalizer;

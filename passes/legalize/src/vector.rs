@@ -5,6 +5,7 @@ use passel_sdk::ir::operands::{Binary, Gather, IntCompare, Masked, Scatter};
 use passel_sdk::ir::{Access, Builder, Flags, Inst, IntCC, Opcode, Type, Value, View};
 use passel_sdk::target::Target;
 
+use crate::identities::by_identity;
 use crate::legalizer::{Legalizer, Outcome, scratch};
 use crate::split::{at_some_element, past_active};
 use crate::{float, integer, wide};
@@ -110,7 +111,7 @@ impl Legalizer {
             {
                 return self.pack_in_steps(b, inst, masked);
             }
-            View::IndexUpdate(_) => return integer::by_identity(self, b, inst),
+            View::IndexUpdate(_) => return by_identity(self, b, inst),
             _ => return None,
         };
         Some(value.into())
@@ -267,7 +268,7 @@ impl Legalizer {
             _ => {
                 return float::by_identity(b, inst)
                     .map(Outcome::from)
-                    .or_else(|| integer::by_identity(self, b, inst));
+                    .or_else(|| by_identity(self, b, inst));
             }
         };
         Some(value.into())

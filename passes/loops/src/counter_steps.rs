@@ -8,6 +8,7 @@
 //!
 //! The step moves down past the old value's uses. Those that it cannot pass use the new value less
 //! the step, if that is free for all of them: in an address, in a test for equality, or after the loop.
+//! Legal because wrapping arithmetic gives the old value back exactly.
 
 use passel_sdk::analysis::{Dominators, Loop, Loops};
 use passel_sdk::ir::{Flags, Function, Inst, Opcode, Use, Value, View};
@@ -33,9 +34,7 @@ fn run(cx: &mut Context, func: &mut Function) {
     }
     let (dominators, loops) = (cx.analyses().dominators(func), cx.analyses().loops(func));
     for &header in dominators.reverse_postorder() {
-        let Some(this) = loops.of(header).filter(|&this| loops.header(this) == header) else {
-            continue;
-        };
+        let Some(this) = loops.headed_by(header) else { continue };
         for old in func.params(header).to_vec() {
             if let Some(step) = only_step(func, old).filter(|_| func.use_count(old) <= MOST_USES) {
                 step.delay(func);

@@ -10,6 +10,7 @@
 //! Along code that no join interrupts, it tracks which registers and spill slots hold equal values.
 //! A copy between equals goes, a reload becomes a copy, and a use reads the oldest of the equals.
 //! Then a copy that only one successor needs moves there, which often frees the other of its frame.
+//! That is legal if nothing that it passes needs its result, or changes either of its registers.
 
 use passel_sdk::ir;
 use passel_sdk::mir::cfg::Cfg;

@@ -1,5 +1,15 @@
 //! Orders the blocks so that the likely way is to fall through, and aligns hot loops.
 //!
+//! ```text
+//! before                               after
+//! a: Jcc ne -> rare 0.1, usual 0.9     a:     Jcc ne -> rare 0.1, usual 0.9
+//! rare:  ...  Jump -> out              usual: ...  Ret
+//! usual: ...  Jump -> out              rare:  ...  Ret
+//! out:   Ret
+//! ```
+//!
+//! Always legal: every edge stays explicit, and only `emit` leaves out the jump to the next block.
+//!
 //! First, edges skip the blocks that only jump, and a jump to a short block that returns or jumps
 //! indirectly becomes a copy of that block. Each computed `goto` thus gets a prediction of its own.
 //! Then blocks are joined into chains along the most frequent edges. Chains keep their order in the

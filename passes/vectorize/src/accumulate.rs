@@ -8,7 +8,8 @@
 //! | recurrence | the scalar itself |
 
 use crate::frame::{Frame, State};
-use crate::step::{Step, uniform};
+use crate::nodes::uniform;
+use crate::step::Step;
 use passel_sdk::analysis::{Affine, Linear};
 use passel_sdk::ir::{Builder, Flags, FloatCC, IntCC, Opcode, Type, Value, View, fold_cast};
 use passel_sdk_vector::Role;

@@ -16,6 +16,7 @@ mod endings;
 mod frame;
 mod look_ahead;
 mod main_loop;
+mod nodes;
 mod pages;
 mod partial;
 mod scalable;

@@ -6,7 +6,8 @@
 //! buffer, and copies it out now and then.
 
 use crate::frame::{Frame, State, USUALLY};
-use crate::step::{Step, part_of};
+use crate::nodes::part_of;
+use crate::step::Step;
 use passel_sdk::ir::{Access, Builder, IntCC, Opcode, Type, Value};
 use passel_sdk_vector::graph::{Node, Packed, Store, Window};
 
