@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use passel_sdk::plugin::OptionSpec;
+use passel_sdk::plugin::{OptionSpec, OptionValue};
 
 use super::{Action, Pipeline, Repeat, SCHEMA, Step};
 
@@ -54,7 +54,8 @@ fn keys(step: &Step, repeated: bool) -> Result<String, fmt::Error> {
         }
         Action::Group(Repeat { limit, .. }) => write!(keys, ", repeat = {{ times = {limit} }}")?,
         Action::Pass(bound) => {
-            let setting = |option: &OptionSpec| format!("{} = {}", option.name, option.value);
+            let setting =
+                |option: &OptionSpec| format!("{} = {}", option.name, as_toml(option.value));
             let changed: Vec<_> = bound.changed_options().map(setting).collect();
             if !changed.is_empty() {
                 write!(keys, ", with = {{ {} }}", changed.join(", "))?;
@@ -78,4 +79,15 @@ fn keys(step: &Step, repeated: bool) -> Result<String, fmt::Error> {
         )?;
     }
     Ok(keys)
+}
+
+/// An option's own `Display` escapes text as Rust does, which TOML cannot always read.
+fn as_toml(value: OptionValue) -> toml::Value {
+    match value {
+        OptionValue::Flag(flag) => flag.into(),
+        OptionValue::Count(count) => count.into(),
+        OptionValue::Int(number) => number.into(),
+        OptionValue::Float(number) => number.into(),
+        OptionValue::Text(text) => text.as_str().into(),
+    }
 }

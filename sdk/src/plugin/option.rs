@@ -100,7 +100,7 @@ impl OptionType for &'static str {
     }
 }
 
-/// Writes the value as TOML does.
+/// Writes the value for people to read, with text in quotes.
 impl fmt::Display for OptionValue {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
