@@ -6,6 +6,8 @@
 //!       x = load a + i * 12 + 4          x = load p + 4
 //!       branch i + 1 < n, loop(i + 1)    branch p + 12 != end, loop(p + 12)
 //!
+//! The step may be a value that the loop does not change, as down a column of a matrix.
+//!
 //! Always legal, since the new addresses equal the old. The new test is legal when the trip count is
 //! exact and the pointer is used in every iteration, so that it cannot wrap round before the end.
 
@@ -45,6 +47,7 @@ fn run(cx: &mut Context, func: &mut Function) {
             header: loops.header(this),
             bases: Vec::new(),
             pointers: Vec::new(),
+            strided: Vec::new(),
         };
         let latch = func.source(reducer.inductions.back);
         for &block in loops.blocks(this) {
@@ -65,6 +68,8 @@ struct Reducer<'a> {
     /// Invariant addresses already computed in the preheader.
     bases: Vec<(Linear, Value)>,
     pointers: Vec<Stepped>,
+    /// Added pointers whose step is not a constant, each with the address that it stands for.
+    strided: Vec<(Linear, Value)>,
 }
 
 /// The address and the type of an access whose first operand is an address.
@@ -84,10 +89,32 @@ impl Reducer<'_> {
     fn reduce(&mut self, func: &mut Function, inst: Inst, every_iteration: bool) -> Option<()> {
         let (address, ty) = accessed(func, inst)?;
         let sum = Linear::of(func, address);
-        let affine = self
-            .inductions
-            .affine_sum(func, &sum, func.pointer_type())
-            .filter(|affine| affine.step != 0)?;
+        let new = match self.inductions.affine_sum(func, &sum, func.pointer_type()) {
+            Some(affine) if affine.step == 0 => return None,
+            Some(affine) => self.affine(func, inst, sum, affine, every_iteration)?,
+            None if every_iteration => self.strided(func, inst, sum, ty)?,
+            None => return None,
+        };
+        func.set_use(func.operand_uses(inst).next()?, new);
+        func.remove_if_dead(address);
+        Some(())
+    }
+
+    fn is_legal(&self, ty: Type, scale: i64, offset: i64) -> bool {
+        let mode = AddressMode { has_symbol: false, has_base: true, scale, offset };
+        self.cx.target().is_legal_address(mode, ty)
+    }
+
+    /// A cheaper form of an address that moves by a constant.
+    fn affine(
+        &mut self,
+        func: &mut Function,
+        inst: Inst,
+        sum: Linear,
+        affine: Affine,
+        every_iteration: bool,
+    ) -> Option<Value> {
+        let (address, ty) = accessed(func, inst)?;
         let mut moving = sum
             .terms
             .iter()
@@ -99,24 +126,14 @@ impl Reducer<'_> {
         if index.is_some_and(|term| func.ty(term.value).is_pointer() && sum.terms.len() == 1) {
             return None;
         }
-        let is_legal = |scale, offset| {
-            self.cx.target().is_legal_address(
-                AddressMode { has_symbol: false, has_base: true, scale, offset },
-                ty,
-            )
-        };
-        let new = match index.filter(|term| {
-            func.ty(term.value) == func.offset_type() && is_legal(term.factor, sum.constant)
+        match index.filter(|term| {
+            func.ty(term.value) == func.offset_type()
+                && self.is_legal(ty, term.factor, sum.constant)
         }) {
-            Some(index) => self.indexed(func, inst, address, sum, index)?,
-            None if every_iteration => {
-                self.stepped(func, inst, affine, |offset| is_legal(0, offset))?
-            }
-            None => return None,
-        };
-        func.set_use(func.operand_uses(inst).next()?, new);
-        func.remove_if_dead(address);
-        Some(())
+            Some(index) => self.indexed(func, inst, address, sum, index),
+            None if every_iteration => self.stepped(func, inst, affine, ty),
+            None => None,
+        }
     }
 
     /// `base + index * scale + offset`, unless the address is as cheap already.
@@ -159,21 +176,66 @@ impl Reducer<'_> {
         func: &mut Function,
         inst: Inst,
         affine: Affine,
-        is_legal: impl Fn(i64) -> bool,
+        ty: Type,
     ) -> Option<Value> {
         let reach = |known: &Stepped| {
-            let offset = affine
-                .start
-                .distance_from(&known.affine.start)
-                .filter(|&offset| known.affine.step == affine.step && is_legal(offset))?;
+            let offset = affine.start.distance_from(&known.affine.start).filter(|&offset| {
+                known.affine.step == affine.step && self.is_legal(ty, 0, offset)
+            })?;
             Some((known.param, offset))
         };
         if let Some((param, offset)) = self.pointers.iter().find_map(reach) {
             return Some(func.before(inst).ptradd_imm(param, offset));
-        } else if self.pointers.len() >= self.cx.option(POINTERS) as usize {
+        } else if !self.has_room() {
             return None;
         }
         let start = self.in_preheader(func, &affine.start);
+        let step = func.before(inst).offset(affine.step);
+        let (param, next) = self.add_pointer(func, start, step);
+        self.pointers.push(Stepped { affine, param, next });
+        Some(param)
+    }
+
+    /// A pointer for an address that is affine but for one product of a counter and an invariant.
+    fn strided(&mut self, func: &mut Function, inst: Inst, sum: Linear, ty: Type) -> Option<Value> {
+        let reach = |(known, param): &(Linear, Value)| {
+            Some((*param, sum.distance_from(known).filter(|&offset| self.is_legal(ty, 0, offset))?))
+        };
+        if let Some((param, offset)) = self.strided.iter().find_map(reach) {
+            return Some(func.before(inst).ptradd_imm(param, offset));
+        }
+        let (inductions, word) = (&self.inductions, func.offset_type());
+        let as_product = |&term: &Term| {
+            let View::Mul(op) = func.view_of(term.value) else { return None };
+            let is_fixed = |value| inductions.is_invariant(func, value);
+            let (moving, stride) =
+                if is_fixed(op.rhs) { (op.lhs, op.rhs) } else { (op.rhs, op.lhs) };
+            (func.ty(stride) == word && is_fixed(stride) && !is_fixed(moving))
+                .then_some((term, moving, stride))
+        };
+        let (product, moving, stride) =
+            sum.terms.iter().find_map(as_product).filter(|_| self.has_room())?;
+        let mut rest = sum.clone();
+        rest.add_term(Term { factor: product.factor.wrapping_neg(), ..product });
+        let rest = inductions.affine_sum(func, &rest, func.pointer_type())?;
+        let moving = inductions.affine_sum(func, &Linear::of(func, moving), word)?;
+
+        let base = self.in_preheader(func, &rest.start);
+        let mut b = func.at_end(func.source(inductions.entry));
+        let (first, unit) = (moving.start.emit(&mut b, word), b.scale(stride, product.factor));
+        let (distance, step) = (b.mul(first, unit), b.scale(unit, moving.step));
+        let (start, step) = (b.ptradd(base, distance), b.binary_imm(Opcode::ADD, step, rest.step));
+        let (param, _) = self.add_pointer(func, start, step);
+        self.strided.push((sum, param));
+        Some(param)
+    }
+
+    fn has_room(&self) -> bool {
+        self.pointers.len() + self.strided.len() < self.cx.option(POINTERS) as usize
+    }
+
+    /// Gives a new parameter of the loop, and its value in the next iteration.
+    fn add_pointer(&self, func: &mut Function, start: Value, step: Value) -> (Value, Value) {
         let param = func.add_merged_param(self.header, func.pointer_type(), |_, _| start);
         // Just before the test, so that the old value is dead by then.
         let latch = func.terminator(func.source(self.inductions.back));
@@ -181,10 +243,9 @@ impl Reducer<'_> {
             .previous_inst(latch)
             .filter(|&last| func.opcode(last) == Opcode::ICMP)
             .unwrap_or(latch);
-        let next = func.before(test).ptradd_imm(param, affine.step);
+        let next = func.before(test).ptradd(param, step);
         func.set_argument(self.inductions.back, func.params(self.header).len() - 1, next);
-        self.pointers.push(Stepped { affine, param, next });
-        Some(param)
+        (param, next)
     }
 
     /// Ends the loop by a new pointer, if its counter has no other use.
