@@ -29,6 +29,7 @@ fn run(cx: &mut Context, func: &mut Function) {
         let Some(inductions) = Inductions::of(func, &loops, this) else { continue };
         for variable in &inductions.variables {
             infer_flags(func, &dominators, &inductions, variable);
+            bound_indices(func, &dominators, &loops, this, &inductions, variable);
             widen(func, &loops, this, &inductions, variable);
         }
     }
@@ -134,6 +135,53 @@ fn counts_up_to_bound(
         && inductions.is_invariant(func, stays.rhs)
         && is_above.or_else(|| decided_at(func, dominators, func.source(inductions.entry), entered))
             == Some(true)
+}
+
+/// With constant bounds, shows that unsigned indices such as `4 * i + 1` and `i - 2` do not wrap.
+fn bound_indices(
+    func: &mut Function,
+    dominators: &Dominators,
+    loops: &Loops,
+    this: Loop,
+    inductions: &Inductions,
+    variable: &Induction,
+) -> Option<()> {
+    const MOST_VALUES: usize = 64;
+    let (first, ty) = (i128::from(func.const_int(variable.start)?), func.ty(variable.param));
+    let extensions = extensions_of(func, loops, this, variable.param);
+    extensions.iter().find(|&&inst| func.opcode(inst) == Opcode::ZEXT)?;
+    let count = |exit| {
+        inductions.exit_count(func, dominators, exit).filter(|count| count.is_exact)?.as_constant()
+    };
+    let trips = loops.exits(func, this).into_iter().filter_map(count).min()?;
+    let last = first + i128::from(u32::try_from(trips).ok()?) * i128::from(variable.step);
+    let fits = |ends: &[i128; 2]| ends.iter().all(|end| (0..1 << (ty.bits() - 1)).contains(end));
+    // Each value moves one way, so its first and last bound it.
+    let mut pending = vec![(variable.param, Some([first, last]).filter(fits)?)];
+    for _ in 0..MOST_VALUES {
+        let (value, ends) = pending.pop()?;
+        for user in func.users(value).collect::<Vec<_>>() {
+            if func.opcode(user) == Opcode::ZEXT && extensions.contains(&user) {
+                func.rewrite(user, Opcode::SEXT, &[value]);
+            }
+            let &[_, constant] = func.operands(user) else { continue };
+            let Some(constant) = func.const_int(constant).map(i128::from) else { continue };
+            let ends = match func.opcode(user) {
+                Opcode::ADD => ends.map(|end| end + constant),
+                Opcode::MUL => ends.map(|end| end * constant),
+                Opcode::SHL if (0..32).contains(&constant) => ends.map(|end| end << constant),
+                _ => continue,
+            };
+            if fits(&ends) {
+                func.set_flags(
+                    user,
+                    func.flags(user) | Flags::NSW | Flags::NUW.when(constant >= 0),
+                );
+                pending.push((func.result(user), ends));
+            }
+        }
+    }
+    Some(())
 }
 
 /// The extensions in the loop of what is computed from `param` by plain arithmetic.

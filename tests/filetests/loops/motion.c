@@ -45,3 +45,24 @@ void stride(struct row *rows, long n) { for (long i = 0; i < n; i++) rows[i].key
 // not: branch
 // check: return
 int unrolled(int x) { int a[3]; for (int i = 0; i < 3; i++) a[i] = x << i; return a[0] ^ a[2]; }
+
+// A pointer goes down the column, so nothing is multiplied in the loop.
+// check: define @column
+// check: block2(
+// not: mul
+// check: load
+// not: mul
+// check: return
+float column(const float *m, int n, int j) { float s = 0; for (int i = 0; i < n; i++) s += m[i * n + j]; return s; }
+
+// The bounds show that no index wraps, so the four bytes are seen to lie side by side.
+// check: define @words
+// check: bswap
+void words(unsigned *restrict w, const unsigned char *p) {
+    for (unsigned i = 0; i < 80; i++) w[i] = (unsigned)p[4 * i] << 24 | p[4 * i + 1] << 16 | p[4 * i + 2] << 8 | p[4 * i + 3];
+}
+
+// Here the first index does wrap.
+// check: define @wrapping
+// check: zext
+long wrapping(const char *p) { long sum = 0; for (unsigned i = 1; i < 80; i++) sum += p[i - 2]; return sum; }
