@@ -10,8 +10,10 @@
 
 mod tree;
 
-use passel_sdk::analysis::{Aliasing, Linear, MemoryRef};
-use passel_sdk::ir::{Access, Attributes, Block, Effects, Function, Inst, Type, Value, View};
+use passel_sdk::analysis::{Aliasing, Linear, MemoryRef, decompose};
+use passel_sdk::ir::{
+    Access, Attributes, Block, Effects, Function, Inst, Param, Type, Value, ValueDef, View,
+};
 use passel_sdk::plugin::{Context, Pass, Property};
 use passel_sdk_vector::Costs;
 use passel_sdk_vector::bundle::{Bundle, lane_of};
@@ -74,6 +76,7 @@ fn runs(func: &Function, block: Block) -> Vec<Vec<Inst>> {
     }
     let mut stores: Vec<(Linear, Type, Inst)> = stores
         .into_iter()
+        .filter(|&(_, address, _)| !is_passed_by_value(func, decompose(func, address).0))
         .map(|(inst, address, lane)| (Linear::of(func, address), lane, inst))
         .collect();
     stores.sort_by(|a, b| (&a.0.terms, a.0.constant).cmp(&(&b.0.terms, b.0.constant)));
@@ -85,6 +88,28 @@ fn runs(func: &Function, block: Block) -> Vec<Vec<Inst>> {
         .collect();
     runs.sort_unstable();
     runs
+}
+
+/// Whether `address` is that of a small aggregate argument or result. Its words are about to be
+/// kept in ordinary registers, unless they are stored as a vector.
+fn is_passed_by_value(func: &Function, address: Value) -> bool {
+    const MOST_USES: usize = 16;
+    let is_small = |param: &Param| {
+        let size = param.aggregate.as_ref().map(|aggregate| aggregate.size);
+        size.into_option().is_some_and(|size| size <= 2 * u64::from(func.offset_type().bytes()))
+    };
+    let passes = |user| {
+        let View::Call(call) = func.view(user) else { return false };
+        let mut pairs = call.arguments.iter().zip(&func.call_signature(call.signature).params);
+        pairs.any(|(&argument, param)| argument == address && is_small(param))
+    };
+    match func.def(address) {
+        ValueDef::Param(block, position) => {
+            block == func.entry() && is_small(&func.signature.params[position])
+        }
+        ValueDef::Slot(_) => func.users(address).take(MOST_USES).any(passes),
+        _ => false,
+    }
 }
 
 impl Packer<'_> {

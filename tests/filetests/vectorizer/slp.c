@@ -15,3 +15,9 @@ void overlapping(int *d, const int *s) { d[0] = s[0] + 1; d[1] = s[1] + 2; d[2] 
 
 // check: store v0, i32 67305985
 void header(char *p) { p[0] = 1; p[1] = 2; p[2] = 3; p[3] = 4; }
+
+// The result's two words go into ordinary registers.
+// check: define @tagged
+// not: x i64>
+// check: return
+struct value { long bits, tag; } tagged(void) { return (struct value){0, 6}; }
