@@ -253,7 +253,7 @@ passel_sdk::machine_instructions! {
         Punpcklqdq "punpcklqdq", Punpckhbw "punpckhbw", Punpckhwd "punpckhwd",
         Punpckhdq "punpckhdq", Punpckhqdq "punpckhqdq",
         Pshufb "pshufb", Palignr "palignr", Shufps "shufps", Pblendw "pblendw", Pblendd "pblendd",
-        Insertps "insertps", Movsd "movsd", Perm2i128 "perm2i128",
+        Insertps "insertps", Movss "movss", Movsd "movsd", Perm2i128 "perm2i128",
         Permb "permb", Permw "permw", Permd "permd", PermqVariable "permq", Pblendmb "pblendmb",
         Pblendmw "pblendmw", Pblendmd "pblendmd", Pblendmq "pblendmq",
         Pmaskmovd "pmaskmovd", Pmaskmovq "pmaskmovq", Cvtss2sd "cvtss2sd", Cvtsd2ss "cvtsd2ss",

@@ -180,7 +180,12 @@ impl X86<'_> {
 
     fn insert_lane(&mut self, ty: Type, insert: InsertLane) -> Reg {
         use BinaryOp::*;
-        let (width, size, vector) = (vector_width(ty), ty.lane().bytes(), self.reg(insert.vector));
+        let (width, size) = (vector_width(ty), ty.lane().bytes());
+        let has_insert = width == 16 && (self.has(SSE41) || size == 2) && size < 8;
+        if let Some(lanes) = self.all_lanes(ty, insert).filter(|_| !has_insert) {
+            return self.interleave(ty, &lanes);
+        }
+        let vector = self.reg(insert.vector);
         let Some(lane) = self.ir.const_bits(insert.lane).map(|lane| lane as u32 % ty.lanes())
         else {
             let (whole, lane) = self.spilled_lane(ty, vector, insert.lane);
@@ -193,15 +198,19 @@ impl X86<'_> {
         }
         let direct = match ty.lane() {
             _ if width > 16 => None,
-            Type::F64 => Some((if lane == 0 { Movsd } else { Punpcklqdq }, None)),
+            _ if size == 8 && (ty.is_float() || !self.has(SSE41)) => {
+                Some((if lane == 0 { Movsd } else { Punpcklqdq }, None))
+            }
+            _ if size == 4 && lane == 0 && !self.has(SSE41) => Some((Movss, None)),
             Type::F32 => self.has(SSE41).then_some((Insertps, Some(i64::from(lane) << 4))),
             _ if ty.is_float() => None,
             _ => (self.has(SSE41) || size == 2)
                 .then(|| (by_lane(ty, [Pinsrb, Pinsrw, Pinsrd, Pinsrq]), Some(lane.into()))),
         };
         if let Some((op, immediate)) = direct {
-            let scalar: Source = if ty.is_float() {
-                self.reg(insert.value).into()
+            let scalar: Source = if ty.is_float() || immediate.is_none() {
+                let scalar = self.reg(insert.value);
+                self.move_to_bank(scalar, ty.lane(), Bank::VECTOR).into()
             } else {
                 self.reg_or_memory(insert.value)
             };
@@ -211,6 +220,29 @@ impl X86<'_> {
         let takes_second: Vec<_> =
             (0..width).map(|byte| Some(u32::from(byte) / size == lane)).collect();
         self.blend_bytes(vector, everywhere, &takes_second)
+    }
+
+    /// The value of every lane, if `insert` ends a chain of inserts that sets them all.
+    fn all_lanes(&self, ty: Type, mut insert: InsertLane) -> Option<Vec<Value>> {
+        let mut lanes = vec![None; ty.lanes() as usize];
+        for _ in 0..ty.lanes() {
+            lanes.get_mut(self.ir.const_bits(insert.lane)? as usize)?.get_or_insert(insert.value);
+            let View::InsertLane(earlier) = self.sole_view(insert.vector) else { break };
+            insert = earlier;
+        }
+        lanes.into_iter().collect()
+    }
+
+    /// Joins scalars into a vector, by halves.
+    fn interleave(&mut self, ty: Type, lanes: &[Value]) -> Reg {
+        if let [only] = *lanes {
+            let scalar = self.reg(only);
+            return self.move_to_bank(scalar, ty.lane(), Bank::VECTOR);
+        }
+        let (low, high) = lanes.split_at(lanes.len() / 2);
+        let half = low.len() as u32 * ty.lane().bytes();
+        let (low, high) = (self.interleave(ty, low), self.interleave(ty, high));
+        self.concat(half, low, high)
     }
 
     fn select_shuffle(&mut self, ty: Type, shuffle: Shuffle) -> Reg {
