@@ -274,6 +274,14 @@ impl<'a> Selection<'a> {
             && !self.ir.operands(self.root).contains(&first_result)
     }
 
+    /// The product of `factors`, if it is needed and comes just before the root, which gives their
+    /// high product and so may define both.
+    pub fn low_product(&self, factors: operands::Binary) -> Option<Value> {
+        let before = self.ir.previous_inst(self.root)?;
+        let product = (self.ir.view(before) == View::Mul(factors)).then(|| self.ir.result(before));
+        product.filter(|&product| self.is_needed(product))
+    }
+
     /// What a constant address is relative to.
     pub fn anchor(&mut self, value: Value) -> Option<Anchor> {
         Some(match self.ir.def(value) {

@@ -16,6 +16,13 @@ void count_down(volatile int *p, long n) { do *p = 0; while (--n); }
 // check: blsrq %rdi,%rax
 unsigned long lowest_cleared(unsigned long x) { return x & (x - 1); }
 
+// check: folded_product:
+// not: imul
+// check: mulq
+// not: imul
+// check: ret
+unsigned long folded_product(unsigned long a, unsigned long b) { unsigned __int128 p = (unsigned __int128)a * b; return p ^ p >> 64; }
+
 // check: both_results:
 // check: idivl
 // not: idivl
@@ -37,3 +44,9 @@ void is_blank(int c) { switch (c) case ' ': case '\t': case '\n': case '\r': cas
 // check: jmp next@PLT
 int next(int);
 int forward(int x) { return next(x + 1); }
+
+// Pairs of floats are passed in one register, and taken apart there.
+// check: turned:
+// not: %r
+// check: ret
+struct pair { float x, y; } turned(struct pair a, struct pair b) { return (struct pair){a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x}; }

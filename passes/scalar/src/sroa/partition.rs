@@ -4,6 +4,8 @@ use passel_sdk::ir::{Access, Builder, Function, Inst, Opcode, Type, Value, View}
 use passel_sdk::table::Table;
 use smallvec::SmallVec;
 
+pub const FLOAT_PAIR: Type = Type::F32.by(2);
+
 /// An instruction that reads or writes `start..end` of a slot.
 #[derive(Clone, Copy)]
 pub struct SlotUse {
@@ -179,6 +181,12 @@ fn shared_type(piece: Piece, access: Piece) -> Option<Type> {
         None
     } else if a.bits() == b.bits() {
         Some(if b.is_vector() && !a.is_vector() || b.is_pointer() { b } else { a })
+    } else if [Type::F64, FLOAT_PAIR].contains(&a)
+        && b == Type::F32
+        && (access.start - piece.start).is_multiple_of(4)
+    {
+        // Two floats in one register, as x86-64 passes them, stay out of the integer registers.
+        Some(FLOAT_PAIR)
     } else if a.is_vector() && !is_plain_bits(a) {
         let (offset, size) = (access.start - piece.start, u64::from(b.bytes()));
         (offset.is_multiple_of(size) && a.bits().is_multiple_of(b.bits())).then_some(a)

@@ -1,7 +1,7 @@
 //! Builds pruned SSA for the variables: parameters on their live dominance frontiers, then one
 //! walk of the dominator tree that replaces each load by the value last stored.
 
-use super::partition::{Touch, Variable};
+use super::partition::{FLOAT_PAIR, Touch, Variable};
 use passel_sdk::analysis::Dominators;
 use passel_sdk::ir::{Block, Builder, Function, Inst, Opcode, Type, Value, View};
 use passel_sdk::table::Table;
@@ -148,14 +148,15 @@ fn frontiers(func: &Function, dominators: &Dominators) -> Table<Block, SmallVec<
     frontiers
 }
 
-/// `whole` as a vector of `part`s, and the lane at `offset`, if `whole` is too wide to shift.
+/// `whole` as a vector of `part`s, and the lane at `offset`, if `whole` is too wide to shift or holds floats.
 fn as_lanes(
     b: &mut Builder,
     whole: Value,
     offset: u32,
     part: Type,
 ) -> Option<(Value, Value, Type)> {
-    let ty = Some(b.ty(whole)).filter(|ty| ty.is_vector() && ty.bits() > 64)?;
+    let is_float = (b.ty(whole), part, offset % 4) == (FLOAT_PAIR, Type::F32, 0);
+    let ty = Some(b.ty(whole)).filter(|ty| ty.is_vector() && (ty.bits() > 64 || is_float))?;
     let lane =
         if part.is_vector() || part.is_pointer() { Type::try_int(part.bits())? } else { part };
     let vector = b.reinterpret(lane.by(ty.bits() / part.bits()), whole);

@@ -299,10 +299,7 @@ impl Arm<'_> {
     /// Also gives the low half to the multiplication just before, if that is of the same factors.
     fn high_product(&mut self, inst: Inst, mul: Pair) -> Reg {
         let (func, left, right) = (self.ir, self.reg(mul.lhs), self.reg(mul.rhs));
-        let sibling =
-            func.previous_inst(inst).filter(|&sibling| func.view(sibling) == View::Mul(mul));
-        let product =
-            sibling.map(|sibling| func.result(sibling)).filter(|&product| self.is_needed(product));
+        let product = self.low_product(mul);
         let is_signed = func.opcode(inst) == Opcode::SMULH;
         if is_signed && product.is_none() {
             return self.arithmetic(ArithmeticOp::Smmul, left, right);

@@ -33,8 +33,16 @@ impl X86<'_> {
             View::Rotl(rotate) | View::Rotr(rotate) => {
                 self.select_rotate(opcode == Opcode::ROTL, ty, rotate)
             }
-            View::Smulh(mul) => self.multiply_wide(MultiplyOp::ImulWide, width, mul).1,
-            View::Umulh(mul) => self.multiply_wide(MultiplyOp::MulWide, width, mul).1,
+            View::Smulh(mul) | View::Umulh(mul) => {
+                let op = if opcode == Opcode::SMULH {
+                    MultiplyOp::ImulWide
+                } else {
+                    MultiplyOp::MulWide
+                };
+                let (low, high) = self.multiply_wide(op, width, mul);
+                self.low_product(mul).into_iter().for_each(|product| self.define(product, low));
+                high
+            }
             View::Sdiv(div) | View::Udiv(div) => self.divide(opcode == Opcode::SDIV, width, div).0,
             View::Srem(div) | View::Urem(div) => self.divide(opcode == Opcode::SREM, width, div).1,
             View::Abs(abs) => {
