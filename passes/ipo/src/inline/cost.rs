@@ -74,9 +74,7 @@ impl Summary {
         let obstacle = |inst| match func.opcode(inst) {
             Opcode::VA_START => Some("variable arguments"),
             Opcode::INDIRECT_JUMP => Some("a computed goto"),
-            Opcode::FRAME_ADDRESS | Opcode::RETURN_ADDRESS => {
-                Some("its own frame or return address")
-            }
+            Opcode::RETURN_ADDRESS => Some("its own return address"),
             _ => func
                 .callee(inst)
                 .filter(|&f| declarations[f].has(Attributes::RETURNS_TWICE))

@@ -6,7 +6,7 @@
 //!            return b
 //!
 //! Legal when the body here is the one that will run, the call agrees with its signature, and the
-//! callee does not look at its own frame. The steps nested in this one simplify each function before
+//! callee does not ask who called it. The steps nested in this one simplify each function before
 //! its callers are considered, so sizes are those of optimized code. The functions of one level of
 //! the graph are worked on in parallel.
 
