@@ -69,7 +69,12 @@ pub fn by_identity(b: &mut Builder, inst: Inst) -> Option<Value> {
                 pair.rhs,
             );
             let extreme = b.select(keeps_left, pair.lhs, pair.rhs);
-            if b.flags(inst).contains(Flags::FAST) {
+            let is_number = |bits: u128| match ty.lane() {
+                Type::F32 => !f32::from_bits(bits as u32).is_nan(),
+                _ => !f64::from_bits(bits as u64).is_nan(),
+            };
+            if b.flags(inst).contains(Flags::FAST) || b.const_bits(pair.rhs).is_some_and(is_number)
+            {
                 return Some(extreme);
             }
             let is_right_nan = b.fcmp(FloatCC::Uno, pair.rhs, pair.rhs);

@@ -42,20 +42,30 @@ fn run(cx: &mut Context, func: &mut Function) {
             }
         }
     }
+    // An interpreter steps its counters in many places, on the way to a join.
+    for block in dominators.reverse_postorder().iter().filter(|&&block| loops.of(block).is_some()) {
+        let View::Jump(jump) = func.view(func.terminator(*block)) else { continue };
+        let steps = func.arguments(jump.edge).iter().filter_map(|&new| Step::to(func, new));
+        steps.collect::<Vec<_>>().iter().for_each(|step| step.delay(func));
+    }
 }
 
 fn only_step(func: &Function, old: Value) -> Option<Step> {
-    let mut steps = func.incoming_values(old).filter_map(|(_, new)| {
-        let (View::Add(_) | View::PtrAdd(_)) = func.view_of(new) else { return None };
-        let (inst, is_scalar) = (func.def_inst(new)?, !func.ty(old).is_vector());
-        let size =
-            func.const_int(func.operands(inst)[1]).filter(|size| size.unsigned_abs() <= 128)?;
-        (is_scalar && func.operands(inst)[0] == old).then_some(Step { old, inst, size })
-    });
+    let steps = func.incoming_values(old).filter_map(|(_, new)| Step::to(func, new));
+    let mut steps = steps.filter(|step| step.old == old);
     steps.next().filter(|first| steps.all(|other| other.inst == first.inst))
 }
 
 impl Step {
+    /// The small step that gives `new`, if one does.
+    fn to(func: &Function, new: Value) -> Option<Step> {
+        let (View::Add(_) | View::PtrAdd(_)) = func.view_of(new) else { return None };
+        let inst = func.def_inst(new).filter(|_| !func.ty(new).is_vector())?;
+        let &[old, size] = func.operands(inst) else { return None };
+        let size = func.const_int(size).filter(|size| size.unsigned_abs() <= 128)?;
+        (!func.is_constant(old)).then_some(Step { old, inst, size })
+    }
+
     fn following<'f>(&self, func: &'f Function) -> impl Iterator<Item = Inst> + use<'f> {
         std::iter::successors(func.next_inst(self.inst), |&inst| func.next_inst(inst)).take(WINDOW)
     }

@@ -26,6 +26,8 @@ struct Piece<'a> {
     ends: [Option<usize>; 2],
     /// The registers that are taken before the first use, and after the last.
     taken: [u32; 2],
+    /// Those that are taken between the two.
+    taken_between: u32,
     /// What a store in this block costs.
     store: f32,
 }
@@ -44,7 +46,12 @@ impl Piece<'_> {
             return None;
         }
         let has_uses = !self.uses.is_empty();
-        let entry = if has_uses && is_head_free { 1.0 } else { -self.store.min(STORE_COST) };
+        let entry = match has_uses && is_head_free {
+            // The later uses may need a reload all the same.
+            true if self.taken_between >> reg & 1 != 0 => 0.6,
+            true => 1.0,
+            false => -self.store.min(STORE_COST),
+        };
         let exit = if has_uses && is_tail_free { self.store } else { -1.0 };
         Some([entry, exit].map(|gain| gain * self.block.frequency))
     }
@@ -148,12 +155,18 @@ impl Assigner<'_> {
                     [self.taken(range, head), self.taken(range, tail)]
                 }
             };
+            let taken_between = match uses {
+                [first, .., last] => {
+                    self.taken(range, Segment { from: first.point, to: last.point })
+                }
+                _ => 0,
+            };
             let store = match () {
                 () if is_constant => 0.0,
                 () if uses.iter().any(|usage| usage.is_def) => 1.0,
                 () => STORE_COST,
             };
-            pieces.push(Piece { block, uses, ends, taken, store });
+            pieces.push(Piece { block, uses, ends, taken, taken_between, store });
         }
         bundles.iter().for_each(|&bundle| self.bundle_numbers[bundle as usize] = u32::MAX);
         self.budget = self.budget.saturating_sub(pieces.len());

@@ -138,7 +138,8 @@ fn signed(b: &mut Builder, value: Value, divisor: i64, register_bits: u32) -> Va
     let width = ty.lane_bits();
     let sign = b.binary_imm(Opcode::ASHR, value, (width - 1).into());
     let quotient = if magnitude.is_power_of_two() {
-        let bias = b.binary_imm(Opcode::LSHR, sign, (width - magnitude.ilog2()).into());
+        let signs = if magnitude == 2 { value } else { sign };
+        let bias = b.binary_imm(Opcode::LSHR, signs, (width - magnitude.ilog2()).into());
         let biased = b.add(value, bias);
         b.binary_imm(Opcode::ASHR, biased, magnitude.ilog2().into())
     } else {
