@@ -26,10 +26,8 @@ const LARGEST_ON_REQUEST: u64 = 4096;
 fn run(cx: &mut Context, func: &mut Function) {
     // Unrolling an inner loop can make the one around it short enough.
     for _ in 0..3 {
-        if func.block_count() == 1 {
-            return;
-        }
-        let (dominators, loops) = (cx.analyses().dominators(func), cx.analyses().loops(func));
+        // With preheaders, no loop's way in is another's way out.
+        let Some((dominators, loops)) = crate::canonical(cx, func) else { return };
         let plans: Vec<_> = loops
             .leaves()
             .filter_map(|this| Some((this, plan(cx, func, &dominators, &loops, this)?)))
@@ -38,14 +36,9 @@ fn run(cx: &mut Context, func: &mut Function) {
             return;
         }
         plans.iter().for_each(|&(this, _)| close_loop(func, &dominators, &loops, this));
-        let entries: Vec<_> = plans
-            .iter()
-            .map(|&(this, _)| loops.entry_edge(func, this).map(|edge| func.split_edge(edge)))
-            .collect();
-        for ((this, (exit, trips)), preheader) in plans.into_iter().zip(entries) {
+        for (this, (exit, trips)) in plans {
             cx.applied(loops.location(func, this), format_args!("unrolled all {trips} iterations"));
-            let entry =
-                preheader.and_then(|block| func.outgoing(block).next()).expect("it has one way in");
+            let entry = loops.entry_edge(func, this).expect("the loop is canonical");
             unroll(func, &loops, this, entry, exit, trips);
         }
         func.remove_unreachable_blocks();

@@ -79,7 +79,14 @@ impl<'l> Candidate<'l> {
     ) -> Option<Candidate<'l>> {
         let header = loops.header(this);
         let View::Guard(handover) = func.view(func.terminator(header)) else { return None };
-        let entry = loops.entry_edge(func, this)?;
+        // Other passes may have run since the copy was made, and given it more cycles.
+        let edges = loops.blocks(this).iter().flat_map(|&block| func.outgoing(block));
+        let goes_back = |&edge: &Edge| {
+            let (source, target) = (func.source(edge), func.target(edge));
+            loops.contains(this, target) && dominators.rank(target) <= dominators.rank(source)
+        };
+        let entry =
+            loops.entry_edge(func, this).filter(|_| edges.filter(goes_back).count() == 1)?;
         let into = if func.opcode(func.terminator(func.source(entry))) == Opcode::GUARD {
             entry
         } else {
