@@ -110,9 +110,35 @@ fn immediate(func: &ir::Function, value: Value) -> Option<Immediate> {
         }
         (View::PtrToInt(cast) | View::IntToPtr(cast), _) => immediate(func, cast.operand),
         (_, Some(symbol)) => Some(Immediate { anchor: Anchor::Symbol(symbol), ..0.into() }),
-        _ => func
-            .const_int(value)
-            .map(|number| if func.ty(value) == Type::I1 { number & 1 } else { number }.into()),
+        _ => {
+            let ty = Some(func.ty(value)).filter(|ty| !ty.is_float())?;
+            let bits = folded(func, value, &mut 32)?;
+            Some(
+                i64::try_from(if ty == Type::I1 {
+                    bits as i128
+                } else {
+                    ir::sign_extend(bits, ty.lane_bits())
+                })
+                .ok()?
+                .into(),
+            )
+        }
+    }
+}
+
+/// Inlining leaves arithmetic on constants, and no pass that would fold it has to run.
+fn folded(func: &ir::Function, value: Value, fuel: &mut u32) -> Option<u128> {
+    let Some(inst) = func.def_inst(value) else { return func.const_bits(value) };
+    *fuel = fuel.checked_sub(1)?;
+    let (opcode, ty) = (func.opcode(inst), func.ty(value));
+    match *func.operands(inst) {
+        [from] if opcode.is_cast() => {
+            ir::fold_cast(opcode, func.ty(from), ty, folded(func, from, fuel)?)
+        }
+        [lhs, rhs] if opcode.is_int_binary() => {
+            ir::fold_binary(opcode, ty, folded(func, lhs, fuel)?, folded(func, rhs, fuel)?)
+        }
+        _ => None,
     }
 }
 
