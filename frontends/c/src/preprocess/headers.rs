@@ -13,7 +13,7 @@ macro_rules! headers {
 }
 
 headers! {
-    "complex.h" "float.h" "iso646.h" "limits.h" "stdalign.h" "stdarg.h" "stdatomic.h" "stdbool.h" "stdckdint.h" "stddef.h"
+    "complex.h" "float.h" "iso646.h" "limits.h" "math.h" "stdalign.h" "stdarg.h" "stdatomic.h" "stdbool.h" "stdckdint.h" "stddef.h"
     "stdint.h" "stdnoreturn.h" "tgmath.h"
     "arm_neon.h" "arm_sme.h" "arm_sve.h" "cpuid.h" "emmintrin.h" "immintrin.h" "mm_malloc.h" "mmintrin.h" "riscv_bitmanip.h" "xmmintrin.h"
     "x86/avx.h" "x86/avx512.h" "x86/forms.h" "x86/integer.h" "x86/sse2.h" "x86/width.h" "bits/math-vector.h";
