@@ -1,12 +1,13 @@
-//! Rules for addresses, loads of constants, and small copies.
+//! Rules for addresses, loads of constants, and small copies and comparisons.
 
 use super::{operand_of, used_once, with_constant};
 use passel_sdk::analysis::decompose;
 use passel_sdk::ir::{
-    Attributes, Builder, Declarations, Flags, Inst, Opcode, SymbolData, Type, Value, ValueDef,
-    View,
+    Access, Attributes, Builder, Declarations, Flags, Inst, IntCC, Opcode, SymbolData, Type, Value,
+    ValueDef, View,
     operands::{Load, PtrAdd},
 };
+use passel_sdk::plugin::Context;
 
 pub fn ptradd(b: &mut Builder, op: PtrAdd, flags: Flags) -> Option<Value> {
     if b.is_zero(op.offset) {
@@ -124,4 +125,37 @@ pub fn simplify_write(b: &mut Builder, declarations: &Declarations, inst: Inst) 
 
 fn are_distinct_slots(b: &Builder, x: Value, y: Value) -> bool {
     matches!([x, y].map(|address| b.def(decompose(b, address).0)), [ValueDef::Slot(x), ValueDef::Slot(y)] if x != y)
+}
+
+/// A short `memcmp` that is only tested for equality, as comparisons of one or two words.
+pub fn short_comparison(b: &mut Builder, cx: &Context, call: Inst) -> Option<Value> {
+    let declarations = cx.declarations();
+    let callee = &declarations[b.callee(call)?];
+    let &[_, first, second, size] = b.operands(call) else { return None };
+    let is_library = matches!(callee.name.as_str(), "memcmp" | "bcmp")
+        && !callee.has(Attributes::DEFINED)
+        && !declarations[b.symbol].has(Attributes::NO_BUILTIN)
+        && [first, second].iter().all(|&address| b.ty(address).is_pointer());
+    let result = b.results(call).next().filter(|_| is_library)?;
+    let widest = if cx.target().scalars().fast_unaligned_access {
+        b.offset_type().bytes().into()
+    } else {
+        1
+    };
+    let size = b.const_int(size).filter(|size| (1..=2 * widest).contains(size))?;
+    let tests_equality = |user| matches!(b.view(user), View::Icmp(test) if test.cc.is_equality() && b.is_zero(test.rhs));
+    if !b.users(result).all(tests_equality) {
+        return None;
+    }
+    let bytes = 1 << size.min(widest).ilog2();
+    let mut differs_at = |offset| {
+        let [lhs, rhs] = [first, second].map(|base| {
+            let address = b.ptradd_imm(base, offset);
+            b.load(Type::int(8 * bytes as u32), address, Access::default())
+        });
+        b.icmp(IntCC::Ne, lhs, rhs)
+    };
+    let (head, tail) = (differs_at(0), (size > bytes).then(|| differs_at(size - bytes)));
+    let (differs, ty) = (tail.map_or(head, |tail| b.or(head, tail)), b.ty(result));
+    Some(b.zext(ty, differs))
 }

@@ -169,6 +169,7 @@ impl Rules<'_> {
             View::Bswap(op) => operand_of(b, Opcode::BSWAP, op.operand),
             View::PtrAdd(op) => memory::ptradd(b, op, flags),
             View::Load(load) => memory::constant_load(b, self.cx.declarations(), inst, load),
+            View::Call(_) => memory::short_comparison(b, &self.cx, inst),
             View::IsConstant(op) => {
                 let known = b.const_bits(op.operand).is_some();
                 (known || self.late).then(|| b.bool(known))
