@@ -8,13 +8,13 @@
 //!       branch c, loop, out        out: store p, x + k
 //!
 //! An instruction may be hoisted if it is harmless or certain to run, and nothing in the loop writes
-//! what it reads. A cell may be promoted if nothing else in the loop touches it, and a store to it
-//! is certain to run, so that no store is invented.
+//! what it reads. A cell may be promoted if nothing else in the loop touches it. No store is invented:
+//! unless one is certain to run, the cell is stored afterwards only if its value has changed.
 
 use passel_sdk::analysis::{
     Aliasing, Dominators, Frequencies, Loop, Loops, MemoryRef, is_dereferenceable,
 };
-use passel_sdk::ir::{Block, Effects, Flags, Function, Inst, Opcode, Value, View};
+use passel_sdk::ir::{Block, Effects, Flags, Function, Inst, IntCC, Opcode, Value, View};
 use passel_sdk::plugin::{Context, Pass, Property};
 use passel_sdk::table::Set;
 use passel_sdk::transform::SsaBuilder;
@@ -35,7 +35,8 @@ fn run(cx: &mut Context, func: &mut Function) {
         let motion = Motion::new(cx, func, &dominators, &loops, &aliasing, this);
         motion.hoist(func, &frequencies);
         if loops.is_leaf(this) {
-            cells.extend(motion.promotable(func).into_iter().map(|accesses| (this, accesses)));
+            cells
+                .extend(motion.promotable(func, &frequencies).into_iter().map(|cell| (this, cell)));
         }
     }
     // Promotion splits edges, so it waits until the analyses are no longer needed.
@@ -44,8 +45,16 @@ fn run(cx: &mut Context, func: &mut Function) {
         let preheader = func.source(loops.entry_edge(func, this).expect("the loop is canonical"));
         let exits: Vec<Block> =
             loops.exits(func, this).into_iter().map(|edge| func.split_edge(edge)).collect();
-        group.iter().for_each(|(_, accesses)| promote(func, preheader, &exits, accesses));
+        group.iter().for_each(|(_, cell)| promote(func, preheader, &exits, cell));
     }
+}
+
+/// A place in memory that can live in a value while a loop runs.
+struct Cell {
+    /// Its loads and stores, in order.
+    accesses: Vec<Inst>,
+    /// Whether it may be stored even if the loop would not have.
+    is_writable: bool,
 }
 
 struct Motion<'a> {
@@ -165,8 +174,23 @@ impl<'a> Motion<'a> {
         )
     }
 
-    /// For each cell that can live in a value, its loads and stores in order.
-    fn promotable(&self, func: &Function) -> Vec<Vec<Inst>> {
+    /// Whether `memory` can be read before the loop, because the code just there touches it.
+    fn is_touched_before(&self, func: &Function, memory: MemoryRef) -> bool {
+        const WINDOW: usize = 32;
+        let before = |&block: &Block| func.only_incoming(block).map(|edge| func.source(edge));
+        let blocks = std::iter::successors(self.loops.preheader(func, self.this), before);
+        let insts = blocks.flat_map(|block| func.insts_backward(block)).take(WINDOW);
+        let mut insts = insts.take_while(|&inst| !func.effects(inst).contains(Effects::ORDERED));
+        insts.any(|inst| {
+            let touched = MemoryRef::read_by(func, inst).or(MemoryRef::written_by(func, inst));
+            matches!(func.opcode(inst), Opcode::LOAD | Opcode::STORE)
+                && touched.is_some_and(|other| {
+                    (other.address, other.size) == (memory.address, memory.size)
+                })
+        })
+    }
+
+    fn promotable(&self, func: &Function, frequencies: &Frequencies) -> Vec<Cell> {
         let accesses = self
             .accesses
             .iter()
@@ -175,15 +199,12 @@ impl<'a> Motion<'a> {
             .filter(|&inst| self.loops.contains(self.this, func.block_of(inst)));
         let accesses: Vec<Inst> = accesses.collect();
         let (mut cells, mut tried) = (Vec::new(), Vec::new());
+        let may_stop = accesses.iter().any(|&inst| func.effects(inst).contains(Effects::ORDERED));
+        let is_certain = |&inst: &Inst| !may_stop && self.certain.contains(func.block_of(inst));
         for &inst in &accesses {
             let View::Store(store) = func.view(inst) else { continue };
             let memory = MemoryRef::written_by(func, inst).expect("it is a store");
-            let is_own = self.aliasing.is_private(func, memory)
-                && is_dereferenceable(self.cx.declarations(), func, memory.address, memory.size);
-            let is_certain = self.certain.contains(func.block_of(inst))
-                && accesses.iter().all(|&other| !func.effects(other).contains(Effects::ORDERED));
             if !self.loops.is_invariant(func, self.this, store.address)
-                || !(is_own || is_certain)
                 || tried.contains(&store.address)
             {
                 continue;
@@ -200,18 +221,39 @@ impl<'a> Motion<'a> {
                     && func.access(other).is_plain()
             };
             let (own, others): (Vec<Inst>, Vec<Inst>) = accesses.iter().copied().partition(is_cell);
+            let is_store = |inst: &&Inst| func.opcode(**inst) == Opcode::STORE;
+            let exists =
+                is_dereferenceable(self.cx.declarations(), func, memory.address, memory.size);
+            let is_writable = exists && self.aliasing.is_private(func, memory)
+                || own.iter().filter(is_store).any(is_certain);
+            // A counter that often moves, as of the elements that a filter has kept.
+            let is_counter = || {
+                let (ty, header) = (func.ty(store.value), self.loops.header(self.this));
+                (ty.is_int() || ty.is_pointer())
+                    && !ty.is_vector()
+                    && !may_stop
+                    && !own.iter().all(|inst| is_store(&inst))
+                    && frequencies.block(func.block_of(inst)) > frequencies.block(header) / 8.0
+                    && (exists
+                        || own.iter().any(is_certain)
+                        || self.is_touched_before(func, memory))
+            };
+            if !own.contains(&inst) || !is_writable && !is_counter() {
+                continue;
+            }
             let tag = own.iter().fold(memory.tag, |tag, &other| tag.merge(func.access(other).tag));
             if !others.iter().any(|&other| {
                 self.conflicts(func, other, MemoryRef { tag, ..memory }, Effects::ANY)
             }) {
-                cells.push(own);
+                cells.push(Cell { accesses: own, is_writable });
             }
         }
         cells
     }
 }
 
-fn promote(func: &mut Function, preheader: Block, exits: &[Block], accesses: &[Inst]) {
+fn promote(func: &mut Function, preheader: Block, exits: &[Block], cell: &Cell) {
+    let accesses = &cell.accesses;
     let store = accesses
         .iter()
         .copied()
@@ -221,7 +263,8 @@ fn promote(func: &mut Function, preheader: Block, exits: &[Block], accesses: &[I
     let access =
         accesses.iter().fold(func.access(store), |access, &inst| access.merge(func.access(inst)));
     let mut ssa = SsaBuilder::new(ty);
-    ssa.define(preheader, func.at_end(preheader).load(ty, address, access));
+    let initial = func.at_end(preheader).load(ty, address, access);
+    ssa.define(preheader, initial);
     for &inst in accesses {
         if let View::Store(store) = func.view(inst) {
             ssa.define(func.block_of(inst), store.value);
@@ -243,13 +286,27 @@ fn promote(func: &mut Function, preheader: Block, exits: &[Block], accesses: &[I
             }
         }
     }
-    for &exit in exits {
+    let store_at = |&exit: &Block| {
         let value = ssa.value_at_start(func, exit);
-        func.at_end(exit).store(address, value, access);
-    }
+        func.at_end(exit).store(address, value, access)
+    };
+    let stores: Vec<Inst> = exits.iter().map(store_at).collect();
     for &(load, value) in replacements.iter().rev() {
         func.replace_uses(func.result(load), value);
     }
     accesses.iter().for_each(|&inst| func.remove_inst(inst));
     ssa.finish(func);
+    for store in stores.into_iter().filter(|_| !cell.is_writable) {
+        skip_if_unchanged(func, store, initial);
+    }
+}
+
+fn skip_if_unchanged(func: &mut Function, store: Inst, initial: Value) {
+    let (test, value) = (func.block_of(store), func.operands(store)[1]);
+    let after = func.split_block(func.next_inst(store).expect("a terminator follows"));
+    let storing = func.split_block(store);
+    func.at_end(storing).jump(after, &[]);
+    let mut b = func.at_end(test);
+    let has_changed = b.icmp(IntCC::Ne, value, initial);
+    b.branch(has_changed, storing, after);
 }

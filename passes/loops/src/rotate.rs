@@ -6,7 +6,8 @@
 //!              jump head(i + 1)                    branch i + 1 < n, body(i + 1), out
 //!
 //! Always legal: the first test is a copy. Each iteration then takes one branch instead of two,
-//! and what is hoisted from the body is certain to have been needed.
+//! and what is hoisted from the body is certain to have been needed. For that second reason, the
+//! tests that follow the first move too, if they come before a load that could be hoisted.
 
 use passel_sdk::analysis::{Loop, Loops, MemoryRef, decompose};
 use passel_sdk::ir::{Edge, Function, View};
@@ -25,10 +26,35 @@ pub const PASS: Pass = Pass::function("rotate", "Moves each loop's test to its b
     .options(&[SIZE.spec(), LOADS.spec()])
     .breaks(&[Property::LCSSA]);
 
+/// How many of a loop's tests may move.
+const ROUNDS: usize = 3;
+
 fn run(cx: &mut Context, func: &mut Function) {
-    let Some((_, loops)) = crate::canonical(cx, func) else { return };
-    let plans: Vec<(Edge, Edge)> =
-        loops.inner_first().filter_map(|this| plan(cx, func, &loops, this)).collect();
+    for _ in 0..ROUNDS {
+        let Some((_, loops)) = crate::canonical(cx, func) else { return };
+        let plans: Vec<(Loop, (Edge, Edge))> = loops
+            .inner_first()
+            .filter_map(|this| Some((this, plan(cx, func, &loops, this)?)))
+            .collect();
+        let has_more = plans.iter().any(|&(this, _)| hides_invariant_load(func, &loops, this));
+        rotate(func, plans.into_iter().map(|plan| plan.1));
+        if !has_more {
+            return;
+        }
+    }
+}
+
+/// Whether a loop that only reads has, past its first test, a load that could leave it.
+fn hides_invariant_load(func: &Function, loops: &Loops, this: Loop) -> bool {
+    let insts = |skipped| loops.blocks(this)[skipped..].iter().flat_map(|&block| func.body(block));
+    let is_fixed =
+        |memory: MemoryRef| loops.is_invariant(func, this, decompose(func, memory.address).0);
+    loops.is_leaf(this)
+        && insts(0).all(|inst| !func.has_side_effects(inst))
+        && insts(1).filter_map(|inst| MemoryRef::read_by(func, inst)).any(is_fixed)
+}
+
+fn rotate(func: &mut Function, plans: impl Iterator<Item = (Edge, Edge)>) {
     for (entry, stay) in plans {
         let header = func.target(entry);
         if func.incoming_count(func.target(stay)) > 1 {
@@ -55,9 +81,9 @@ fn plan(cx: &Context, func: &Function, loops: &Loops, this: Loop) -> Option<(Edg
             .any(|memory| moves(memory.address))
     };
     let worthwhile = stays(branch.if_true) != stays(branch.if_false)
-        && func.outgoing(latch).all(stays)
- // A vector loop is laid out as the vectorizer meant it.
- && !func.body(header).flat_map(|inst| func.results(inst)).any(|value| func.ty(value).is_vector())
+        && (func.outgoing(latch).all(stays) || !reads() && hides_invariant_load(func, loops, this))
+        // A vector loop is laid out as the vectorizer meant it.
+        && !func.body(header).flat_map(|inst| func.results(inst)).any(|value| func.ty(value).is_vector())
         && func.body(header).nth(cx.option(SIZE) as usize).is_none()
         && (cx.option(LOADS) || !loops.is_leaf(this) || !reads());
     let stay = if stays(branch.if_true) { branch.if_true } else { branch.if_false };

@@ -64,6 +64,7 @@ fn run(cx: &mut Context, func: &mut Function) {
                 }
             }
         }
+        assume_in_arguments(func, block);
     }
 }
 
@@ -125,6 +126,28 @@ fn assume_edge(func: &mut Function, dominators: &Dominators, block: Block) {
             && func.const_bits(rhs).is_some()
         {
             assume(func, lhs, rhs);
+        }
+    }
+}
+
+/// Passes, along each edge of a branch, what its condition or a select on it then is.
+fn assume_in_arguments(func: &mut Function, block: Block) {
+    let View::Branch(branch) = func.view(func.terminator(block)) else { return };
+    for (edge, truth) in [(branch.if_true, true), (branch.if_false, false)] {
+        for position in 0..func.arguments(edge).len() {
+            let argument = func.arguments(edge)[position];
+            let known = match func.view_of(argument) {
+                _ if argument == branch.condition => func.bool(truth),
+                View::Select(select) if select.condition == branch.condition => {
+                    if truth {
+                        select.if_true
+                    } else {
+                        select.if_false
+                    }
+                }
+                _ => continue,
+            };
+            func.set_argument(edge, position, known);
         }
     }
 }
