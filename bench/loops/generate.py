@@ -18,6 +18,7 @@ PRELUDE = """#include <stddef.h>
 #endif
 static const uint8_t classes[256] = {[0] = 1, [1] = 3, [3] = 1, [32] = 2, [44] = 2, [65 ... 80] = 2,
                                      [120] = 1, [125] = 3, [255] = 1};
+typedef uint16_t two_bytes __attribute__((aligned(1), may_alias));
 static inline int is_special(long x) { return x < 4 || x > 122; }
 """
 
@@ -104,6 +105,8 @@ class Loop:
             return self.random.choice([f"({self.special(0)} || {self.special(0)})",
                                        f"({self.split(0)} && {self.special(0)})"])
         x = self.read()
+        if self.types[x[3]].endswith("int8_t") and self.chance(0.15):
+            return f"(AT((two_bytes *)({x[3:-1]})) == (uint16_t)(key << 8))"
         return self.random.choice([
             f"({x} == 0)", f"({x} < 6)", f"({x} > 110)", f"!({x} >= 10 && {x} < 100)",
             f"({x} == 1 || {x} == 3 || {x} == 125)", f"({x} + {self.read()} > 200)",
@@ -116,6 +119,10 @@ class Loop:
         if self.chance(0.12):
             cases = "case 0: case 2: case 3: case 120:"
             return f"switch ((uint8_t){self.integer()}) {{ {cases} goto out; case 127: return 5; }}"
+        if self.chance(0.1):
+            left = self.variable(self.random.choice(["int", "unsigned", "size_t"]), "key")
+            return self.random.choice([f"if ({self.split()} && --{left} == 0) {action}",
+                                       f"if ({left} <= 1) {action} {left} -= {self.split()};"])
         if self.chance(0.08):
             return f"if (i {'<' if self.backward else '>'} key * 3) {action}"
         return f"if ({self.special()}) {action}"
@@ -150,6 +157,7 @@ class Loop:
             return (f"if ({condition}) AT({array} + {count}++) = {kept}; "
                     f"else AT({other} + {self.variable('int', '0')}++) = {self.stored(other)};")
         return self.random.choice([f"if ({condition}) AT({array} + {count}++) = {kept};"] * 3 + [
+            f"if ({count} >= key) break; if ({condition}) AT({array} + {count}++) = {kept};",
             f"if ({condition}) AT({array} + ++{count}) = {kept};",
             f"AT({array} + {count}) = {kept}; {count} += {condition};",
             f"if ({condition}) {{ if ({count} == key) break; AT({array} + {count}++) = {kept}; }}",

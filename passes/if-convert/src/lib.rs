@@ -13,6 +13,7 @@
 
 mod accesses;
 mod routes;
+mod words;
 
 use passel_sdk::ir::{Block, Flags, Function, Inst, Opcode, Value, View};
 use passel_sdk::plugin::{Context, Pass};
@@ -26,6 +27,7 @@ passel_sdk::export_plugin! { passes: [PASS] }
 
 fn run(cx: &mut Context, func: &mut Function) {
     for_each_candidate(cx, func, |func, candidate| {
+        words::split_tests(func, candidate);
         let blocks: Vec<Block> = candidate
             .blocks()
             .iter()

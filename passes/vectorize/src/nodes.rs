@@ -166,13 +166,12 @@ impl Step<'_> {
 
     /// A window's elements; padded to a power of two, if its stride is not one.
     fn load(&mut self, b: &mut Builder, window: &Window, ty: Type, mask: Option<Node>) -> Value {
-        let mut address = self.address(b, window);
+        let (mut address, mut access) = (self.address(b, window), window.access);
         if let Some(mask) = mask.filter(|_| window.is_conditional()) {
             let (wanted, waste) =
                 (self.wanted_for_certain(b, window, mask), self.frame.waste_address(b));
             let is_wanted = b.mask_any(wanted);
-            address = b.select(is_wanted, address, waste);
-            return b.speculative_load(ty, address, Access::default());
+            (address, access) = (b.select(is_wanted, address, waste), Access::default());
         } else if let Some(limit) = self.limit.filter(|_| window.is_speculative && ty.is_scalable())
         {
             return self.load_until_fault(b, window, address, limit);
@@ -191,9 +190,9 @@ impl Step<'_> {
         let pieces = (0..ty.lanes() / piece.lanes()).map(|number| {
             let address = b.ptradd_imm(address, (number * piece.bytes()).into());
             if may_overhang {
-                b.speculative_load(piece, address, window.access)
+                b.speculative_load(piece, address, access)
             } else {
-                b.load(piece, address, window.access)
+                b.load(piece, address, access)
             }
         });
         let pieces = pieces.collect();

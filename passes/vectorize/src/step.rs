@@ -90,7 +90,21 @@ impl<'a> Step<'a> {
                     self.exits = Some(self.exits.map_or(mask, |exits| b.or(exits, mask)));
                 }
                 Test::Counter { index, offset, cc, bound } => {
-                    let may_leave = self.may_reach(b, index, offset, cc, bound);
+                    let (ty, start) = (b.ty(bound).as_int(), self.entered.carried[index]);
+                    let now = self.frame.counter_value(b, index, start, self.parts[index]);
+                    let (now, bound) = (b.reinterpret(ty, now), b.reinterpret(ty, bound));
+                    let first = b.binary_imm(Opcode::ADD, now, offset);
+                    // What it counts may be read only after this exit, so the first lane must pass it.
+                    let follows =
+                        |window: &Window| window.is_decisive && window.exits_before == number + 1;
+                    if graph.windows.iter().any(follows) {
+                        if let Some(exits) = self.exits.filter(|_| self.limit.is_none()) {
+                            self.leave_if_first(b, exits, bail.certain, bail.arguments);
+                        }
+                        let is_reached = b.icmp(cc, first, bound);
+                        self.frame.leave_if(b, is_reached, SELDOM, bail.suspected, bail.arguments);
+                    }
+                    let may_leave = self.may_reach(b, index, first, cc, bound);
                     self.frame.leave_if(b, may_leave, SELDOM, bail.suspected, bail.arguments);
                 }
             }
@@ -135,12 +149,12 @@ impl<'a> Step<'a> {
         self.frame.leave_if(b, leaves, SELDOM, target, arguments);
     }
 
-    /// Whether `counter + offset cc bound` for a value that the counter has in this step.
+    /// Whether `cc bound` holds for a value that a counter has in this step, going on from `first`.
     fn may_reach(
         &mut self,
         b: &mut Builder,
         index: usize,
-        offset: i64,
+        first: Value,
         cc: IntCC,
         bound: Value,
     ) -> Value {
@@ -149,19 +163,16 @@ impl<'a> Step<'a> {
         else {
             unreachable!("only counters are tested this way")
         };
-        let (ty, mask) = (b.ty(bound).as_int(), self.value(b, mask));
-        let now =
-            self.frame.counter_value(b, index, self.entered.carried[index], self.parts[index]);
-        let (now, bound) = (b.reinterpret(ty, now), b.reinterpret(ty, bound));
-        let (first, count) = (b.binary_imm(Opcode::ADD, now, offset), b.mask_count(ty, mask));
-        let span = b.scale(count, counter.step);
-        let distance = b.sub(bound, first);
+        let (ty, mask) = (b.ty(bound), self.value(b, mask));
+        let count = b.mask_count(ty, mask);
+        let span = b.scale(count, counter.step.abs());
+        let distance = if counter.step > 0 { b.sub(bound, first) } else { b.sub(first, bound) };
         let meets = b.icmp(IntCC::Ule, distance, span);
         if cc == IntCC::Eq {
             return meets;
         }
         // Unless it meets the bound or wraps round, the comparison gives what it does at either end.
-        let last = b.add(first, span);
+        let last = if counter.step > 0 { b.add(first, span) } else { b.sub(first, span) };
         let ends = [first, last].map(|end| b.icmp(cc, end, bound));
         let at_an_end = b.or(ends[0], ends[1]);
         b.or(meets, at_an_end)

@@ -2,7 +2,7 @@
 
 use super::Test;
 use super::build::Grower;
-use crate::{Exit, Rejection, Role};
+use crate::{Exit, Rejection, Role, Stream};
 use passel_sdk::analysis::{Comparison, Linear, Term};
 use passel_sdk::ir::{IntCC, Value, View};
 
@@ -27,19 +27,25 @@ impl Grower<'_> {
             {
                 self.node(counter.mask)?;
             }
-            self.check_order(exit)?;
+            self.check_order(exit, &test)?;
             self.graph.tests.push(test);
         }
         Ok(())
     }
 
     /// A test can only use loads that the scalar loop makes before that exit: whether a later one
-    /// happens at all depends on the test.
-    fn check_order(&self, exit: &Exit) -> Result<(), Rejection> {
-        let is_later = |&load: &_| {
-            self.body.stream_of(load).is_some_and(|stream| stream.position > exit.position)
+    /// happens at all depends on the test. A counter's value is known before the group starts, so
+    /// its test may go on to use the loads that follow it unconditionally.
+    fn check_order(&self, exit: &Exit, test: &Test) -> Result<(), Rejection> {
+        let next = self.body.early_exits().find(|next| next.position > exit.position);
+        let follows = |stream: &Stream| {
+            matches!(test, Test::Counter { .. })
+                && stream.mask.is_none()
+                && next.is_none_or(|next| stream.position < next.position)
         };
-        if self.loaded.iter().any(is_later) { Err(Rejection::ExitOnCarried) } else { Ok(()) }
+        let mut streams = self.loaded.iter().filter_map(|&load| self.body.stream_of(load));
+        let is_in_order = streams.all(|stream| stream.position < exit.position || follows(stream));
+        is_in_order.then_some(()).ok_or(Rejection::ExitOnCarried)
     }
 
     /// A comparison of a counter with an invariant, which must hold for `condition` to be `truth`.
@@ -64,11 +70,11 @@ impl Grower<'_> {
             .carried
             .iter()
             .position(|carried| value == carried.param || value == carried.next)?;
-        let rises = matches!(self.graph.carried[index].role, Role::Counter(counter) if (1..=64).contains(&counter.step));
+        let is_steady = matches!(self.graph.carried[index].role, Role::Counter(counter) if (1..=64).contains(&counter.step.unsigned_abs()));
         let is_simple = func.ty(value) == func.ty(lhs)
             && func.ty(lhs).bits() >= 32
             && self.body.is_invariant(func, bound);
-        (rises && is_simple && cc != IntCC::Ne).then_some(Test::Counter {
+        (is_steady && is_simple && cc != IntCC::Ne).then_some(Test::Counter {
             index,
             offset: sum.constant,
             cc,

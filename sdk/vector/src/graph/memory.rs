@@ -32,7 +32,7 @@ impl<'a> Grower<'a> {
         let width = affine.step.saturating_abs() / size;
         if affine.step % size != 0
             || !(1..=WIDEST_STRIDE).contains(&width)
-            || width > 1 && (affine.step < 0 || stream.mask.is_some())
+            || width > 1 && (affine.step < 0 || stream.mask.is_some() && stream.is_store())
         {
             return Err(Rejection::Address);
         }
@@ -56,7 +56,8 @@ impl<'a> Grower<'a> {
         let is_decisive = members.iter().any(|(_, member)| {
             self.func.results(member.inst).any(|value| self.decisive.contains(value))
         });
-        let lacks_masks = !stream.is_store() && !self.costs.masks_loads(lane_of(stream.ty)?);
+        let lacks_masks =
+            !stream.is_store() && (width > 1 || !self.costs.masks_loads(lane_of(stream.ty)?));
         let window = Window {
             address: Affine {
                 start: affine.start.clone().plus(&Linear::constant(lowest), 1),

@@ -1,0 +1,67 @@
+// Searches and filters in the ways that programs spell them.
+// run: passel cc -O3 --target=x86_64-linux-gnu -march=x86-64-v4 --verify-each --remarks=vectorize -S %s -o /dev/null
+#include <math.h>
+#include <stddef.h>
+#include <string.h>
+
+// unordered: in conditional_fields]
+struct record { unsigned id; unsigned short age; unsigned char flags; };
+size_t conditional_fields(unsigned *restrict out, const struct record *r, size_t n) {
+    size_t k = 0;
+    for (size_t i = 0; i < n; i++)
+        if (r[i].flags & 1 && r[i].age > 7) out[k++] = r[i].id;
+    return k;
+}
+
+// unordered: in until_full]
+size_t until_full(int *restrict out, const int *a, size_t n, size_t room) {
+    size_t k = 0;
+    for (size_t i = 0; i < n && k < room; i++)
+        if (a[i] & 1) out[k++] = a[i];
+    return k;
+}
+
+// unordered: in nth_line]
+size_t nth_line(const char *text, size_t n, size_t line) {
+    for (size_t i = 0; i < n; i++)
+        if (text[i] == '\n' && --line == 0) return i;
+    return n;
+}
+
+// unordered: in with_a_flag]
+int with_a_flag(const int *a, int n, int key) {
+    int i = 0, found = 0;
+    while (!found && i < n)
+        if (a[i] == key) found = 1; else i++;
+    return found ? i : -1;
+}
+
+// unordered: in numbers_only]
+size_t numbers_only(double *restrict out, const double *a, size_t n) {
+    size_t k = 0;
+    for (size_t i = 0; i < n; i++)
+        if (!isnan(a[i]) && !isinf(a[i])) out[k++] = a[i];
+    return k;
+}
+
+// unordered: in signature]
+size_t signature(const char *p, size_t n) {
+    for (size_t i = 0; i + 4 <= n; i++)
+        if (!memcmp(p + i, "PK\3\4", 4)) return i;
+    return n;
+}
+
+// unordered: in counted_in_memory]
+void counted_in_memory(int *restrict out, size_t *count, const int *a, size_t n) {
+    *count = 0;
+    for (size_t i = 0; i < n; i++)
+        if (a[i] > 0) out[(*count)++] = a[i];
+}
+
+// unordered: in common_prefix]
+struct text { const char *bytes; size_t length; };
+size_t common_prefix(const struct text *a, const struct text *b) {
+    size_t i = 0;
+    while (i < a->length && i < b->length && a->bytes[i] == b->bytes[i]) i++;
+    return i;
+}
