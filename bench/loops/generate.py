@@ -4,6 +4,7 @@ The data holds ordinary values from 10 to 99, and a few special ones outside tha
 for special values, so that loops run for a while; other conditions split the ordinary ones.
 """
 
+import re
 from collections.abc import Callable
 from random import Random
 
@@ -149,6 +150,11 @@ class Loop:
             self.declarations.append(f"{self.types[array]} *{array}0 = {array};")
             return f"if ({condition}) AT({array}++) = {kept};"
         count = self.variable(self.random.choice(["int", "unsigned", "size_t", "long"]), self.random.choice("003"))
+        if self.chance(0.2):
+            fields = self.random.choice([2, 2, 3, 4])
+            stores = [f"AT({array} + {fields} * {count} + {k}) = {self.stored(array)};" for k in range(fields)]
+            self.random.shuffle(stores)
+            return f"if ({condition}) {{ {' '.join(stores)} {count}++; }}"
         if self.outputs and self.chance(0.3):
             other = self.outputs.pop()
             if self.chance(0.5):
@@ -192,8 +198,11 @@ class Loop:
 
     def source(self) -> str:
         counter = self.random.choice(["int", "long"] if self.backward else ["int", "unsigned", "long", "size_t"])
+        bound = self.random.choice([counter] * 3 + ["long", "size_t"])
         if counter == "unsigned" and any("i + -1" in statement for statement in self.body):
             counter = "int"
+        if counter == "unsigned":
+            self.body = [re.sub(r"\+ (\d \* i \+ \d|i \+ \d)\)", r"+ (\1))", text) for text in self.body]
         start, test, sign = ("n - 1", "i >= 0", "--") if self.backward else ("0", "i < limit", "++")
         if not self.backward and self.chance(0.15):
             test = "i != limit"
@@ -209,7 +218,7 @@ class Loop:
         parameters = ", ".join(f"{self.types[name]} *{qualifier}{name}" for name in ARRAYS)
         results = "".join(f" * 31 + (uint64_t){name})" for name in self.results)
         return (f"uint64_t NAME({self.seed})({parameters}, int n, int key)\n{{\n"
-                f"    {counter} i = {start}, limit = n;\n    {' '.join(self.declarations)}\n    {loop}\n"
+                f"    {counter} i = {start}; {bound} limit = n;\n    {' '.join(self.declarations)}\n    {loop}\n"
                 f"out:\n    return {'(' * len(self.results)}(uint64_t){self.random.choice('iii1')}{results};\n}}\n")
 
     def entry(self) -> str:

@@ -6,7 +6,8 @@
 //!
 //! For one iteration both mean the same, so this is always legal; but the new operations say what a
 //! vector of iterations does, a compression and a population count. An access is packed when it has
-//! the counter's own condition, and the counter moves it by exactly one element. Loads expand likewise.
+//! the counter's own condition, and the counter moves it by exactly one element, or for a store, by
+//! one record of a few such. Loads expand likewise.
 //!
 //! The branchless `out[k] = x; k += c` also stores what it does not keep, which the next iteration
 //! overwrites. That store moves to the exit, when nothing in the loop can read it.
@@ -15,7 +16,7 @@ use passel_sdk::analysis::{Extension, Linear, Term};
 use passel_sdk::ir::{Flags, Function, Opcode, Template, Type, Value, View};
 use passel_sdk::plugin::{Context, Pass};
 use passel_sdk_vector::{
-    Address, Body, Checks, Counter, Logic, Rejection, Stream, for_each_candidate,
+    Address, Body, Checks, Counter, Logic, Rejection, Stream, for_each_candidate, record_fields,
 };
 
 const PASS: Pass = Pass::function(
@@ -60,17 +61,18 @@ fn pack<'b>(func: &mut Function, body: &'b Body, param: Value) -> Option<Vec<(&'
     let mut unconditional = Vec::new();
     for stream in &body.streams {
         let Address::Indexed { index, .. } = stream.address else { continue };
-        if index.value != param
-            || index.factor.checked_mul(counter.step) != Some(stream.ty.bytes().into())
-        {
+        let moved = index.factor.checked_mul(counter.step).filter(|_| index.value == param);
+        let Some(fields) =
+            moved.and_then(|moved| record_fields(moved, stream.ty, stream.is_store()))
+        else {
             continue;
-        }
+        };
         let opcode = if stream.is_store() { Opcode::COMPRESS_STORE } else { Opcode::EXPAND_LOAD };
         match stream.mask {
             Some(own) if Logic::equivalent(func, own, mask) => {
                 func.set_template(stream.inst, Template { opcode, ..func.template(stream.inst) })
             }
-            None if stream.is_store() => unconditional.push((stream, mask)),
+            None if stream.is_store() && fields == 1 => unconditional.push((stream, mask)),
             _ => {}
         }
     }
@@ -143,14 +145,19 @@ fn drop_overwritten(
     let Address::Indexed { base, index } = stream.address.clone() else {
         return Err(Rejection::Address);
     };
-    let packed = Stream { address: Address::Packed { base, counter: index }, ..stream.clone() };
+    let packed =
+        Stream { address: Address::Packed { base, counter: index, fields: 1 }, ..stream.clone() };
     let (aliasing, mut checks) =
         (cx.analyses().aliasing(cx.declarations(), func), Checks::default());
     for other in body.streams.iter().filter(|other| other.inst != stream.inst) {
         // A second branchless store under the same counter is packed just like this one.
         let other = match other.address.clone() {
-            Address::Indexed { base, index: counter } if counter.value == index.value => {
-                Stream { address: Address::Packed { base, counter }, ..other.clone() }
+            Address::Indexed { base, index: counter }
+                if counter.value == index.value
+                    && counter.factor * i64::from(stream.ty.bytes())
+                        == index.factor * i64::from(other.ty.bytes()) =>
+            {
+                Stream { address: Address::Packed { base, counter, fields: 1 }, ..other.clone() }
             }
             _ => other.clone(),
         };

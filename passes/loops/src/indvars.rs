@@ -14,7 +14,7 @@ use passel_sdk::analysis::{
     Comparison, Dominators, Extension, Induction, Inductions, KnownBits, Linear, Loop, Loops, Term,
     decided_at, decided_by, low_bits,
 };
-use passel_sdk::ir::{Flags, Function, Inst, IntCC, Opcode, Value, View};
+use passel_sdk::ir::{Flags, Function, Inst, IntCC, Opcode, Template, Value, View};
 use passel_sdk::plugin::{Context, Pass, Property};
 use passel_sdk::transform::close_loop;
 
@@ -28,8 +28,13 @@ fn run(cx: &mut Context, func: &mut Function) {
         merge_followers(func, &loops, this);
         let Some(inductions) = Inductions::of(func, &loops, this) else { continue };
         for variable in &inductions.variables {
-            infer_flags(func, &dominators, &inductions, variable);
-            bound_indices(func, &dominators, &loops, this, &inductions, variable);
+            let extensions = extensions_of(func, &loops, this, variable.param);
+            let is_unsigned_index =
+                extensions.iter().any(|&inst| func.opcode(inst) == Opcode::ZEXT);
+            infer_flags(func, &dominators, &inductions, variable, is_unsigned_index);
+            if is_unsigned_index {
+                bound_indices(func, &dominators, &loops, this, &inductions, variable);
+            }
             widen(func, &loops, this, &inductions, variable);
         }
     }
@@ -43,12 +48,19 @@ fn run(cx: &mut Context, func: &mut Function) {
     }
 }
 
-/// Computes a parameter that only trails an induction variable, as rotation leaves one, from it.
+/// Computes a parameter that only trails or repeats an induction variable, as rotation leaves one, from it.
 fn merge_followers(func: &mut Function, loops: &Loops, this: Loop) -> Option<()> {
     let (inductions, header) = (Inductions::of(func, loops, this)?, loops.header(this));
     for param in func.params(header).to_vec() {
         let (next, start) =
             (func.across(inductions.back, param), func.across(inductions.entry, param));
+        if inductions.get(param).is_none()
+            && let Some(value) =
+                inductions.variables.iter().find_map(|leader| repeated(func, leader, start, next))
+        {
+            func.replace_uses(param, value);
+            continue;
+        }
         let Some(leader) = inductions.get(next).filter(|_| next != param) else { continue };
         if Linear::of(func, leader.start).distance_from(&Linear::of(func, start))
             == Some(leader.step)
@@ -67,12 +79,31 @@ fn merge_followers(func: &mut Function, loops: &Loops, this: Loop) -> Option<()>
     Some(())
 }
 
-/// Marks an increment by one as not wrapping, if the loop's tests keep it from the last value.
+/// `leader`, or an extension of it, if that goes from `start` to `next` as it does.
+fn repeated(func: &mut Function, leader: &Induction, start: Value, next: Value) -> Option<Value> {
+    let extension = match func.view_of(next) {
+        _ if next == leader.next => Extension::None,
+        View::Zext(cast) if cast.operand == leader.next => Extension::Zero,
+        View::Sext(cast) if cast.operand == leader.next => Extension::Sign,
+        _ => return None,
+    };
+    let (ty, header) = (func.ty(next), func.def_block(leader.param)?);
+    if Linear::extended(func, leader.start, extension).wrapped(ty) != Linear::of(func, start) {
+        return None;
+    }
+    Some(match extension {
+        Extension::None => leader.param,
+        _ => func.at_start(header).resize(ty, leader.param, extension == Extension::Sign),
+    })
+}
+
+/// Marks a step of one as not wrapping, if the loop's tests keep it from the last value.
 fn infer_flags(
     func: &mut Function,
     dominators: &Dominators,
     inductions: &Inductions,
     variable: &Induction,
+    is_unsigned_index: bool,
 ) {
     let (Induction { param, start, next, step }, ty) = (*variable, func.ty(variable.param));
     let Some(add) = func
@@ -84,6 +115,7 @@ fn infer_flags(
     let (signed_max, preheader) = (low_bits(ty.bits() - 1) as i64, func.source(inductions.entry));
     let limits: &[(Flags, i64)] = match step {
         1 => &[(Flags::NUW, -1), (Flags::NSW, signed_max)],
+        -1 if is_unsigned_index && !func.flags(add).contains(Flags::NSW) => &[(Flags::NUW, 0)],
         -1 => &[(Flags::NSW, !signed_max)],
         _ => &[],
     };
@@ -99,8 +131,19 @@ fn infer_flags(
             || holds(func.source(inductions.back), next);
         if holds(func.block_of(add), param)
             || starts_well && goes_on_well
-            || flag == Flags::NUW && counts_up_to_bound(func, dominators, inductions, variable)
+            || step == 1
+                && flag == Flags::NUW
+                && counts_up_to_bound(func, dominators, inductions, variable)
         {
+            if (step, flag) == (-1, Flags::NUW) {
+                // Only a subtraction can say that it stays above zero.
+                let one = func.int(ty, 1);
+                return func.rewrite(
+                    add,
+                    Template { flags: flag, ..Opcode::SUB.into() },
+                    &[param, one],
+                );
+            }
             func.set_flags(add, func.flags(add) | flag);
         }
     }
@@ -149,7 +192,6 @@ fn bound_indices(
     const MOST_VALUES: usize = 64;
     let (first, ty) = (i128::from(func.const_int(variable.start)?), func.ty(variable.param));
     let extensions = extensions_of(func, loops, this, variable.param);
-    extensions.iter().find(|&&inst| func.opcode(inst) == Opcode::ZEXT)?;
     let count = |exit| {
         inductions.exit_count(func, dominators, exit).filter(|count| count.is_exact)?.as_constant()
     };

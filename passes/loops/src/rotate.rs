@@ -7,10 +7,11 @@
 //!
 //! Always legal: the first test is a copy. Each iteration then takes one branch instead of two,
 //! and what is hoisted from the body is certain to have been needed. For that second reason, the
-//! tests that follow the first move too, if they come before a load that could be hoisted.
+//! tests that follow the first move too, if they come before a load that could be hoisted, or
+//! only test a flag.
 
 use passel_sdk::analysis::{Loop, Loops, MemoryRef, decompose};
-use passel_sdk::ir::{Edge, Function, View};
+use passel_sdk::ir::{Block, Edge, Function, Type, View};
 use passel_sdk::plugin::{Context, Pass, PassOption, Property};
 use passel_sdk::transform::{can_duplicate, duplicate_block};
 
@@ -36,7 +37,10 @@ fn run(cx: &mut Context, func: &mut Function) {
             .inner_first()
             .filter_map(|this| Some((this, plan(cx, func, &loops, this)?)))
             .collect();
-        let has_more = plans.iter().any(|&(this, _)| hides_invariant_load(func, &loops, this));
+        let has_more = plans.iter().any(|&(this, (_, stay))| {
+            hides_invariant_load(func, &loops, this)
+                || tests_flag(func, loops.header(this), func.target(stay))
+        });
         rotate(func, plans.into_iter().map(|plan| plan.1));
         if !has_more {
             return;
@@ -52,6 +56,21 @@ fn hides_invariant_load(func: &Function, loops: &Loops, this: Loop) -> bool {
     loops.is_leaf(this)
         && insts(0).all(|inst| !func.has_side_effects(inst))
         && insts(1).filter_map(|inst| MemoryRef::read_by(func, inst)).any(is_fixed)
+}
+
+/// Whether `block` branches on a truth that the previous iteration found.
+fn tests_flag(func: &Function, header: Block, block: Block) -> bool {
+    let View::Branch(branch) = func.view(func.terminator(block)) else { return false };
+    let flag = match func.view_of(branch.condition) {
+        View::Icmp(test) if func.is_zero(test.rhs) => test.lhs,
+        _ => branch.condition,
+    };
+    let is_truth = |value| match func.view_of(value) {
+        View::Zext(cast) => func.ty(cast.operand) == Type::I1,
+        _ => func.ty(value) == Type::I1,
+    };
+    func.params(header).contains(&flag)
+        && func.incoming_values(flag).any(|(_, value)| is_truth(value))
 }
 
 fn rotate(func: &mut Function, plans: impl Iterator<Item = (Edge, Edge)>) {
@@ -81,7 +100,7 @@ fn plan(cx: &Context, func: &Function, loops: &Loops, this: Loop) -> Option<(Edg
             .any(|memory| moves(memory.address))
     };
     let worthwhile = stays(branch.if_true) != stays(branch.if_false)
-        && (func.outgoing(latch).all(stays) || !reads() && hides_invariant_load(func, loops, this))
+        && (func.outgoing(latch).all(stays) || !reads() && (hides_invariant_load(func, loops, this) || tests_flag(func, header, header)))
         // A vector loop is laid out as the vectorizer meant it.
         && !func.body(header).flat_map(|inst| func.results(inst)).any(|value| func.ty(value).is_vector())
         && func.body(header).nth(cx.option(SIZE) as usize).is_none()

@@ -7,8 +7,14 @@
 //!                             original(i): jump loop(i)
 //!
 //! Always legal, since both versions do the same. Later stages rewrite only the copy, so a loop that
-//! they give up on ends exactly as it began.
+//! they give up on ends exactly as it began. In the copy, a small `memcpy` is loads and stores, and
+//! narrow counters and indices do not wrap, if the guard can make sure of that.
 
+mod indices;
+mod records;
+mod wrapping;
+
+use indices::Indices;
 use passel_sdk::analysis::{Dominators, Inductions, Loop, Loops};
 use passel_sdk::ir::{Attributes, Block, Copier, Effects, Function, Inst, Note, Opcode};
 use passel_sdk::plugin::{Context, Pass, PassOption, Property};
@@ -16,6 +22,8 @@ use passel_sdk::table::Table;
 use passel_sdk::transform::{canonicalize_loops, close_loop};
 use passel_sdk_vector::Rejection;
 use passel_sdk_vector::bundle::vector_callee;
+use records::{copy_by_words, record_words};
+use wrapping::NoWrap;
 
 const SIZE: PassOption<u32> =
     PassOption::count("size", 160, "The most instructions in a loop that is considered");
@@ -63,7 +71,13 @@ fn run(cx: &mut Context, func: &mut Function) {
     }
     // A pass that wrongly claims to keep loops closed must not cause wrong code.
     chosen.iter().for_each(|&this| close_loop(func, &dominators, &loops, this));
-    chosen.into_iter().for_each(|this| copy_behind_guard(func, &loops, this));
+    let assume = |&this: &Loop| {
+        (wrapping::condition(func, &loops, this), Indices::of(func, &dominators, &loops, this))
+    };
+    let assumptions: Vec<_> = chosen.iter().map(assume).collect();
+    for (this, (no_wrap, indices)) in chosen.into_iter().zip(assumptions) {
+        copy_behind_guard(func, &loops, this, no_wrap, indices);
+    }
 }
 
 /// How many instructions each block runs in one call, and all of them together.
@@ -122,7 +136,7 @@ fn screen_inst(func: &Function, inst: Inst, strict_float: bool) -> Result<(), Re
         opcode,
         Opcode::LOAD | Opcode::STORE | Opcode::JUMP | Opcode::BRANCH | Opcode::SWITCH
     );
-    if !is_known && !opcode.is_lanewise() {
+    if !is_known && !opcode.is_lanewise() && record_words(func, inst).is_none() {
         return Err(Rejection::Contains(opcode));
     } else if func.effects(inst).contains(Effects::ORDERED) {
         return Err(Rejection::Ordered);
@@ -139,7 +153,13 @@ fn screen_inst(func: &Function, inst: Inst, strict_float: bool) -> Result<(), Re
     Ok(())
 }
 
-fn copy_behind_guard(func: &mut Function, loops: &Loops, this: Loop) {
+fn copy_behind_guard(
+    func: &mut Function,
+    loops: &Loops,
+    this: Loop,
+    no_wrap: Option<NoWrap>,
+    indices: Option<Indices>,
+) {
     let (header, location) = (loops.header(this), loops.location(func, this));
     let entry = loops.entry_edge(func, this).expect("the loop is canonical");
     let (preheader, starts) = (func.source(entry), func.arguments(entry).to_vec());
@@ -147,6 +167,15 @@ fn copy_behind_guard(func: &mut Function, loops: &Loops, this: Loop) {
 
     let mut copier = Copier::default();
     copier.copy_blocks(func, loops.blocks(this), preheader);
+    for &block in loops.blocks(this) {
+        let insts: Vec<Inst> = func.body(copier.block(block)).collect();
+        insts.into_iter().for_each(|inst| _ = copy_by_words(func, inst));
+    }
+    if let Some(NoWrap { next, flag, .. }) = no_wrap {
+        let step = func.def_inst(copier.value(next)).expect("an instruction steps the counter");
+        func.set_flags(step, func.flags(step) | flag);
+    }
+    indices.iter().for_each(|indices| indices.apply(func, &copier));
     let copy = copier.block(header);
     let body = func.split_block(func.first_inst(copy).expect("every block has a terminator"));
     let original = func.add_block_before(header);
@@ -155,10 +184,16 @@ fn copy_behind_guard(func: &mut Function, loops: &Loops, this: Loop) {
     func.at_end(original).located(location).jump(header, &state);
 
     let (truth, state) = (func.bool(true), func.params(copy).to_vec());
-    for (block, candidate, arguments) in
-        [(preheader, copy, [&starts[..], &starts]), (copy, body, [&[], &state])]
+    let assumed = [no_wrap.map(|no_wrap| no_wrap.holds), indices.map(|indices| indices.holds)];
+    let assumed = assumed
+        .into_iter()
+        .flatten()
+        .reduce(|x, y| func.at_end(preheader).and(x, y))
+        .unwrap_or(truth);
+    for (block, condition, candidate, arguments) in
+        [(preheader, assumed, copy, [&starts[..], &starts]), (copy, truth, body, [&[], &state])]
     {
-        let guard = func.at_end(block).located(location).guard(truth, candidate, original);
+        let guard = func.at_end(block).located(location).guard(condition, candidate, original);
         func.edges(guard)
             .zip(arguments)
             .for_each(|(edge, arguments)| func.set_arguments(edge, arguments));

@@ -136,13 +136,13 @@ impl Frame<'_> {
         }
     }
 
-    /// Each counter whose stores go through buffers, with the size of their widest element.
+    /// Each counter whose stores go through buffers, with the size of their widest record.
     pub fn staged_counters(&self) -> Vec<(usize, u32)> {
         let widest = |counter: usize| {
             let size = |store: &Store| match *store {
                 Store::Compress { ref place, value, .. } if place.index == counter => {
                     let lane = self.graph.nodes[value].lane;
-                    self.costs.staged_lanes(lane).map(|_| lane.bytes())
+                    self.costs.staged_lanes(lane).map(|_| lane.bytes() * place.fields)
                 }
                 _ => None,
             };

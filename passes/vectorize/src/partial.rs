@@ -59,14 +59,16 @@ impl Step<'_> {
         value: Value,
         mask: Value,
     ) -> Value {
-        let (frame, lane, mut count) = (self.frame, b.ty(value).lane(), self.parts[place.index]);
-        let staged = frame.costs.staged_lanes(lane);
-        let lanes = staged.unwrap_or(frame.costs.lanes_of(lane)).min(self.lanes);
+        let (frame, lane, records) = (self.frame, b.ty(value).lane(), self.parts[place.index]);
+        let (staged, width) = (frame.costs.staged_lanes(lane), place.fields.next_power_of_two());
+        let lanes = staged.unwrap_or(frame.costs.lanes_of(lane)).min(self.lanes * width);
+        let (kept, mask) = (mask, self.for_each_field(b, mask, place.fields));
+        let mut count = b.scale(records, place.fields.into());
         let (buffer, zero, offset_type) =
             (b.slot_address(frame.buffers[number]), b.offset(0), b.offset_type());
         let output = frame.packed_address(b, self.entered, place, zero, lane);
         let buffer = self.is_direct.map_or(buffer, |is_direct| b.select(is_direct, output, buffer));
-        for piece in 0..self.lanes / lanes {
+        for piece in 0..self.lanes * width / lanes {
             let [value, mask] = [value, mask].map(|whole| {
                 let ty = b.ty(whole).with_lanes(lanes);
                 part_of(b, ty, whole, piece)
@@ -84,9 +86,27 @@ impl Step<'_> {
         }
         if staged.is_some() && self.limit.is_some() {
             let waste = frame.waste_address(b);
-            copy_in_pieces(b, [buffer, output], waste, count, lane.bytes(), self.lanes);
+            copy_in_pieces(b, [buffer, output], waste, count, lane.bytes(), self.lanes * width);
         }
-        count
+        if width == 1 {
+            return count;
+        }
+        let kept = b.mask_count(offset_type, kept);
+        b.add(records, kept)
+    }
+
+    /// Repeats each lane of `mask` for the fields of a record, and is false for their padding.
+    fn for_each_field(&self, b: &mut Builder, mask: Value, fields: u32) -> Value {
+        if fields == 1 {
+            return mask;
+        }
+        let (width, ty) = (fields.next_power_of_two(), b.ty(mask));
+        let lanes = || 0..self.lanes * width;
+        let repeated =
+            b.shuffle(mask, mask, &Vec::from_iter(lanes().map(|lane| (lane / width) as i32)));
+        let is_field = Vec::from_iter(lanes().map(|lane| u64::from(lane % width < fields)));
+        let is_field = b.vector(ty.with_lanes(self.lanes * width), &is_field);
+        b.and(repeated, is_field)
     }
 }
 
@@ -100,7 +120,8 @@ impl Frame<'_> {
     pub fn empty_buffers(&self, b: &mut Builder, entered: &State, parts: &[Value]) {
         for (store, &slot) in self.graph.stores.iter().zip(self.buffers) {
             let Store::Compress { ref place, value, .. } = *store else { continue };
-            let (lane, count) = (self.graph.nodes[value].lane, parts[place.index]);
+            let (lane, count) =
+                (self.graph.nodes[value].lane, b.scale(parts[place.index], place.fields.into()));
             if self.costs.staged_lanes(lane).is_none() {
                 continue;
             }

@@ -164,6 +164,8 @@ impl<'a> Step<'a> {
             unreachable!("only counters are tested this way")
         };
         let (ty, mask) = (b.ty(bound), self.value(b, mask));
+        let left = self.remaining.map(|count| b.mask_prefix(self.vector(Type::I1), count));
+        let mask = left.map_or(mask, |left| b.and(mask, left));
         let count = b.mask_count(ty, mask);
         let span = b.scale(count, counter.step.abs());
         let distance = if counter.step > 0 { b.sub(bound, first) } else { b.sub(first, bound) };

@@ -147,7 +147,11 @@ impl Costs {
                 Store::Window { value, .. } => {
                     self.same(Opcode::MASKED_STORE, lane(value), lanes)?
                 }
-                Store::Compress { value, .. } => self.compress(lane(value), lanes)?,
+                Store::Compress { value, .. } => {
+                    let width = graph.nodes[value].width;
+                    let spreading = Cost(4 * width.ilog2()) * registers;
+                    self.compress(lane(value), lanes * width)? + spreading
+                }
                 Store::Scatter { ref place, value, .. } => {
                     self.of(Opcode::SCATTER, lane(value), lane(place.indices), lanes)?
                 }

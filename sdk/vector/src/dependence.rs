@@ -24,7 +24,8 @@ impl Extent {
                 size,
                 is_steady: true,
             }),
-            Address::Packed { base, counter } => {
+            Address::Packed { base, counter, fields } => {
+                let size = size * i64::from(*fields);
                 let first =
                     Linear::extended(func, body.start(func, counter.value), counter.extension);
                 Some(Extent {

@@ -29,4 +29,4 @@ pub use graph::Graph;
 pub use logic::Logic;
 pub use plan::{Ending, Plan, Shape};
 pub use rejection::Rejection;
-pub use stream::{Address, Stream, is_within_table};
+pub use stream::{Address, Stream, is_within_table, record_fields};

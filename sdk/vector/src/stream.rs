@@ -31,12 +31,14 @@ pub enum Address {
     /// Moves by a constant, which may be zero.
     Affine(Affine),
     /// A compressing store or expanding load: `base + counter`, where the counter moves one
-    /// element for each active iteration.
+    /// record for each active iteration.
     Packed {
         /// A sum of invariants.
         base: Linear,
         /// A header parameter, with the factor that turns it into bytes.
         counter: Term,
+        /// How many elements make a record. Only stores have more than one.
+        fields: u32,
     },
     /// `base + index`, for any other index.
     Indexed {
@@ -114,6 +116,15 @@ impl Stream {
     }
 }
 
+/// How many `element`s are in each record of a packed stream that moves so many `bytes`, if it can.
+pub fn record_fields(bytes: i64, element: Type, is_store: bool) -> Option<u32> {
+    // Past this, moving every record costs more than a branch that seldom keeps one.
+    const LARGEST_RECORD: u32 = 16;
+    let (bytes, size) = (u32::try_from(bytes).ok()?, element.bytes());
+    let most = if is_store { (LARGEST_RECORD / size).min(8) } else { 1 };
+    Some(bytes / size).filter(|&fields| fields * size == bytes && (1..=most).contains(&fields))
+}
+
 fn indexed(func: &Function, body: &Body, inst: Inst, mut base: Linear) -> Address {
     let mut moving = base.terms.iter().copied().filter(|term| !body.is_invariant(func, term.value));
     let (Some(index), None) = (moving.next(), moving.next()) else { return Address::Irregular };
@@ -130,9 +141,13 @@ fn indexed(func: &Function, body: &Body, inst: Inst, mut base: Linear) -> Addres
                 View::ExpandLoad(load) => (load.mask, load.fallback),
                 _ => return Address::Irregular,
             };
-            let in_step = moved == Some(func.ty(element).bytes().into())
-                && crate::Logic::equivalent(func, mask, update.mask);
-            if in_step { Address::Packed { base, counter: index } } else { Address::Irregular }
+            let is_store = func.opcode(inst) == Opcode::COMPRESS_STORE;
+            match moved.and_then(|moved| record_fields(moved, func.ty(element), is_store)) {
+                Some(fields) if crate::Logic::equivalent(func, mask, update.mask) => {
+                    Address::Packed { base, counter: index, fields }
+                }
+                _ => Address::Irregular,
+            }
         }
         _ => Address::Irregular,
     }

@@ -65,3 +65,40 @@ size_t common_prefix(const struct text *a, const struct text *b) {
     while (i < a->length && i < b->length && a->bytes[i] == b->bytes[i]) i++;
     return i;
 }
+
+// unordered: in whole_records]
+struct point { float x, y, z; };
+size_t whole_records(struct point *p, size_t n) {
+    size_t k = 0;
+    for (size_t i = 0; i < n; i++)
+        if (p[i].z > 0) p[k++] = p[i];
+    return k;
+}
+
+// unordered: in narrow_counter]
+long narrow_counter(const int *a, long n, int key) {
+    for (int i = 0; i < n; i++)
+        if (a[i] == key) return i;
+    return -1;
+}
+
+// unordered: in unsigned_counter]
+long unsigned_counter(const int *a, size_t n, int key) {
+    for (unsigned i = 0; i < n; i++)
+        if (a[i] == key) return i;
+    return -1;
+}
+
+// unordered: in unsigned_backward]
+long unsigned_backward(const int *a, unsigned n, int key) {
+    for (unsigned i = n; i > 0; i--)
+        if (a[i - 1] == key) return i - 1;
+    return -1;
+}
+
+// unordered: in unsigned_neighbours]
+int unsigned_neighbours(const int *a, unsigned n) {
+    for (unsigned i = 1; i < n; i++)
+        if (a[i - 1] > a[i]) return 0;
+    return 1;
+}

@@ -160,8 +160,8 @@ impl<'a> Grower<'a> {
                 (source, _) if affine.step < 0 => Kind::Reverse(source),
                 (source, _) => return self.with_fallback(stream, source),
             },
-            Address::Packed { base, counter } => {
-                let place = self.packed(base, *counter, access)?;
+            Address::Packed { base, counter, .. } => {
+                let place = self.packed(base, *counter, 1, access)?;
                 Kind::Expand { place, mask: self.mask_of(stream)?.ok_or(Rejection::Address)? }
             }
             Address::Indexed { base, index } => Kind::Gather {
@@ -211,10 +211,11 @@ impl<'a> Grower<'a> {
         Ok((lane == 0).then_some(window))
     }
 
-    fn packed(
+    pub fn packed(
         &mut self,
         base: &Linear,
         counter: Term,
+        fields: u32,
         access: Access,
     ) -> Result<Packed, Rejection> {
         let index = self.carried_index(counter.value).ok_or(Rejection::Address)?;
@@ -228,7 +229,7 @@ impl<'a> Grower<'a> {
                 Some(role.step).filter(|&step| step > 0).ok_or(Rejection::Address)?,
             );
         }
-        Ok(Packed { base: base.clone(), counter, index, access })
+        Ok(Packed { base: base.clone(), counter, fields, index, access })
     }
 
     fn indexed(
@@ -265,11 +266,12 @@ impl<'a> Grower<'a> {
                     Some(store) => store,
                     None => continue,
                 },
-                Address::Packed { base, counter } => Store::Compress {
-                    place: self.packed(base, *counter, access)?,
-                    value: self.node(stored)?,
-                    mask: mask.ok_or(Rejection::Address)?,
-                },
+                Address::Packed { .. } => {
+                    match self.record_store(stream, mask.ok_or(Rejection::Address)?)? {
+                        Some(store) => store,
+                        None => continue,
+                    }
+                }
                 Address::Indexed { base, index } => Store::Scatter {
                     place: self.indexed(base, *index, access)?,
                     value: self.node(stored)?,
@@ -316,8 +318,9 @@ impl<'a> Grower<'a> {
     pub fn dependences(&mut self) -> Result<(), Rejection> {
         let (func, body) = (self.func, self.body);
         let aliasing = self.cx.analyses().aliasing(self.cx.declarations(), func);
-        for store in body.streams.iter().filter(|stream| stream.is_store()) {
-            for other in body.streams.iter().filter(|other| other.inst != store.inst) {
+        let streams: Vec<Stream> = body.streams.iter().map(|stream| self.widened(stream)).collect();
+        for store in streams.iter().filter(|stream| stream.is_store()) {
+            for other in streams.iter().filter(|other| other.inst != store.inst) {
                 let is_later = other.position > store.position;
                 let is_unit = |stream: &Stream| {
                     stream
@@ -331,7 +334,10 @@ impl<'a> Grower<'a> {
                     && is_unit(other)
                     && store.ty.bytes() == other.ty.bytes()
                     && store.affine().map(|a| a.step) == other.affine().map(|a| a.step);
-                let same_group = other.is_store() && offset_in_group(store, other).is_some();
+                let same_record = matches!(store.address, Address::Packed { fields: 2.., .. })
+                    && (&store.address, store.ty.bytes()) == (&other.address, other.ty.bytes());
+                let same_group =
+                    other.is_store() && (same_record || offset_in_group(store, other).is_some());
                 if !keeps_order
                     && !same_group
                     && (other.is_store() || self.loaded.contains(&other.inst))

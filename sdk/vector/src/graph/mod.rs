@@ -9,6 +9,7 @@ mod byte_class;
 mod exits;
 mod memory;
 mod narrow;
+mod records;
 mod saturate;
 mod sums;
 
@@ -131,6 +132,8 @@ pub struct Packed {
     pub base: Linear,
     /// Its factor turns the counter into bytes.
     pub counter: Term,
+    /// How many elements each active iteration has.
+    pub fields: u32,
     /// The counter's place in [`Graph::carried`].
     pub index: usize,
     /// The alignment and tag of the scalar access.
@@ -165,7 +168,7 @@ pub enum Store {
     Compress {
         /// Where the first goes.
         place: Packed,
-        /// One lane for each iteration.
+        /// The fields of each iteration's record, padded to a power of two.
         value: Node,
         /// The iterations that write.
         mask: Node,
