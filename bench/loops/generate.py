@@ -106,6 +106,8 @@ class Loop:
             return self.random.choice([f"({self.special(0)} || {self.special(0)})",
                                        f"({self.split(0)} && {self.special(0)})"])
         x = self.read()
+        if not self.by_pointer and self.chance(0.1):
+            return f"({x} == AT(b + 2) - 100)"
         if self.types[x[3]].endswith("int8_t") and self.chance(0.15):
             return f"(AT((two_bytes *)({x[3:-1]})) == (uint16_t)(key << 8))"
         return self.random.choice([

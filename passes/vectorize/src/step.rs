@@ -79,7 +79,9 @@ impl<'a> Step<'a> {
                     && window.exits_before > self.passed
                     && window.exits_before <= number
             };
-            if self.limit.is_none() && graph.windows.iter().any(is_waiting) {
+            if self.limit.is_none() && graph.windows.iter().any(is_waiting)
+                || self.passed < number && graph.late_invariants.contains(&number)
+            {
                 self.exits
                     .inspect(|&exits| self.leave_if_first(b, exits, bail.certain, bail.arguments));
                 self.passed = number;
@@ -97,8 +99,11 @@ impl<'a> Step<'a> {
                     // What it counts may be read only after this exit, so the first lane must pass it.
                     let follows =
                         |window: &Window| window.is_decisive && window.exits_before == number + 1;
-                    if graph.windows.iter().any(follows) {
-                        if let Some(exits) = self.exits.filter(|_| self.limit.is_none()) {
+                    let reads_invariant = graph.late_invariants.contains(&(number + 1));
+                    if reads_invariant || graph.windows.iter().any(follows) {
+                        if let Some(exits) =
+                            self.exits.filter(|_| reads_invariant || self.limit.is_none())
+                        {
                             self.leave_if_first(b, exits, bail.certain, bail.arguments);
                         }
                         let is_reached = b.icmp(cc, first, bound);

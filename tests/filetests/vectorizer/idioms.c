@@ -102,3 +102,10 @@ int unsigned_neighbours(const int *a, unsigned n) {
         if (a[i - 1] > a[i]) return 0;
     return 1;
 }
+
+// unordered: in delimiter_in_memory]
+size_t delimiter_in_memory(const char *s, const char *delimiter) {
+    size_t i = 0;
+    while (s[i] && s[i] != *delimiter) i++;
+    return i;
+}

@@ -34,6 +34,7 @@ pub(super) fn graph(
     let graph = Graph {
         nodes: Table::default(),
         windows: Vec::new(),
+        late_invariants: Vec::new(),
         stores: Vec::new(),
         tests: Vec::new(),
         carried: Carried::all(func, body)?,

@@ -82,22 +82,28 @@ impl<'a> Grower<'a> {
         let is_first = stream.affine().is_some_and(|affine| affine.step == 0)
             && self.body.exits.first().is_none_or(|exit| stream.position < exit.position);
         let is_readable = || stream.is_always_readable(self.cx.declarations(), func, self.body);
+        let is_decisive = self.decisive.contains(func.result(stream.inst));
+        let is_invariant = stream.affine().is_some_and(|affine| affine.step == 0);
+        if is_decisive && is_invariant && stream.mask.is_none() && !is_first && !is_readable() {
+            let earlier = self.body.early_exits().filter(|exit| exit.position < stream.position);
+            self.graph.late_invariants.push(earlier.count());
+            self.loaded.push(stream.inst);
+            return Ok(());
+        }
         let is_safe = match stream.mask {
             Some(mask) => {
                 stream.affine().is_some() && self.is_first_wanted_lane_reached(stream, mask)
             }
             None => is_marked || is_first || is_readable(),
         };
-        if self.decisive.contains(func.result(stream.inst)) && !is_safe {
+        if is_decisive && !is_safe {
             let is_regular = stream.mask.is_none() && stream.affine().is_some();
             return Err(if is_regular {
                 Rejection::UnsafeLoad
             } else {
                 Rejection::IrregularExitLoad
             });
-        } else if stream.affine().is_some_and(|affine| affine.step == 0)
-            && (stream.mask.is_some() || !is_first && !is_readable())
-        {
+        } else if is_invariant && (stream.mask.is_some() || !is_first && !is_readable()) {
             return Err(Rejection::Address);
         }
         self.loaded.push(stream.inst);

@@ -223,6 +223,9 @@ pub struct Graph {
     pub nodes: Table<Node, NodeData>,
     /// The windows that are loaded.
     pub windows: Vec<Window>,
+    /// For each invariant load that an exit depends on, and that may not be there to read until the
+    /// first lane has passed some early exits, how many those are.
+    pub late_invariants: Vec<usize>,
     /// They run after every load.
     pub stores: Vec<Store>,
     /// One for each early exit.
