@@ -12,6 +12,8 @@
 //! The branchless `out[k] = x; k += c` also stores what it does not keep, which the next iteration
 //! overwrites. That store moves to the exit, when nothing in the loop can read it.
 
+mod nested;
+
 use passel_sdk::analysis::{Extension, Linear, Term};
 use passel_sdk::ir::{Flags, Function, Opcode, Template, Type, Value, View};
 use passel_sdk::plugin::{Context, Pass};
@@ -48,6 +50,7 @@ fn run(cx: &mut Context, func: &mut Function) {
 fn pack<'b>(func: &mut Function, body: &'b Body, param: Value) -> Option<Vec<(&'b Stream, Value)>> {
     let update =
         func.def_inst(body.next(func, param)).filter(|_| body.inductions.get(param).is_none())?;
+    nested::unnest(func, update, param);
     let (counter, holds_if) = classify(func, body, param)?;
     let (ty, mut b) = (func.ty(param).as_int(), func.before(update));
     let (mask, step) =

@@ -109,3 +109,19 @@ size_t delimiter_in_memory(const char *s, const char *delimiter) {
     while (s[i] && s[i] != *delimiter) i++;
     return i;
 }
+
+// unordered: in two_ways_to_keep]
+size_t two_ways_to_keep(int *out, const int *a, size_t n) {
+    size_t k = 0;
+    for (size_t i = 0; i < n; i++)
+        if (a[i] > 100) out[k++] = 100; else if (a[i] > 0) out[k++] = a[i];
+    return k;
+}
+
+// A sum of squares is never negative, so the root never sets errno.
+// unordered: in within_reach]
+long within_reach(const float *x, const float *y, long n, float reach) {
+    for (long i = 0; i < n; i++)
+        if (sqrtf(x[i] * x[i] + y[i] * y[i]) < reach) return i;
+    return -1;
+}

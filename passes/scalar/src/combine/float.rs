@@ -2,7 +2,8 @@
 
 use super::{both_ways, made_by, operand_of, used_once};
 use passel_sdk::ir::{
-    Builder, Flags, FloatCC, Inst, Opcode, Type, Value, fold_binary, fold_cast, fold_float_compare,
+    Builder, Flags, FloatCC, Inst, Opcode, Type, Value, View, fold_binary, fold_cast,
+    fold_float_compare,
     operands::{Binary, FloatCompare},
 };
 use passel_sdk::plugin::Context;
@@ -41,13 +42,29 @@ pub fn arithmetic(b: &mut Builder, opcode: Opcode, op: Binary, flags: Flags) -> 
     }
 }
 
+/// Whether `value` is zero, positive or a NaN, as a sum of squares is.
+fn is_never_negative(b: &Builder, value: Value, depth: u32) -> bool {
+    let both = |op: Binary| {
+        depth > 0 && [op.lhs, op.rhs].iter().all(|&side| is_never_negative(b, side, depth - 1))
+    };
+    match b.view_of(value) {
+        View::Fabs(_) | View::Uitofp(_) => true,
+        View::Fmul(op) => op.lhs == op.rhs || both(op),
+        View::Fadd(op) => both(op),
+        View::Fpext(op) | View::Fptrunc(op) => {
+            depth > 0 && is_never_negative(b, op.operand, depth - 1)
+        }
+        _ => b.const_bits(value).is_some_and(|bits| bits >> (b.ty(value).lane_bits() - 1) == 0),
+    }
+}
+
 pub fn compare(b: &mut Builder, op: FloatCompare) -> Option<Value> {
     if b.is_constant(op.lhs) && !b.is_constant(op.rhs) {
         return Some(b.fcmp(op.cc.swapped(), op.rhs, op.lhs));
     }
     if let Some(bits) = b.const_bits(op.rhs) {
         let (ty, holds) = (b.ty(op.lhs), op.cc.outcomes());
-        let is_magnitude = operand_of(b, Opcode::FABS, op.lhs).is_some() && bits == 0;
+        let is_magnitude = bits == 0 && is_never_negative(b, op.lhs, 4);
         let possible = if fold_float_compare(FloatCC::Uno, ty, bits, bits) {
             FloatCC::Uno
         } else {
