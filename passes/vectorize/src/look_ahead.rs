@@ -20,6 +20,7 @@ impl Frame<'_> {
         };
         let is_free = self.graph.nodes.values().iter().all(|data| !is_carried(&data.kind));
         is_free
+            && !self.graph.checks.may_feed_later_groups()
             && self.graph.tests.is_empty()
             && self.shape.checked[0].is_empty()
             && self.count.is_some()

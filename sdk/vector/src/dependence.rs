@@ -91,6 +91,11 @@ impl Checks {
         self.aparts.len() + self.gaps.len()
     }
 
+    /// Whether a store may still change what a later group of iterations loads.
+    pub fn may_feed_later_groups(&self) -> bool {
+        !self.aparts.is_empty() || self.most_lanes.is_some()
+    }
+
     /// Whether they bound the number of iterations.
     pub(crate) fn limit_count(&self) -> bool {
         !self.counters.is_empty() || self.gaps.iter().any(|gap| gap.rate != 0)
