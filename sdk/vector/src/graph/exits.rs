@@ -15,6 +15,7 @@ impl Grower<'_> {
         }
         for exit in body.early_exits() {
             let inputs = body.slice(func, [exit.condition], true);
+            let waiting = self.graph.late_invariants.len();
             let mut carried =
                 self.graph.carried.iter().filter(|carried| inputs.contains(carried.param));
             let test = if carried.all(|carried| matches!(carried.role, Role::Recurrence)) {
@@ -26,6 +27,15 @@ impl Grower<'_> {
                 && let Role::Counter(counter) = self.graph.carried[index].role
             {
                 self.node(counter.mask)?;
+            }
+            // A bound in memory is a count in disguise, which lanes of indices would test slowly.
+            let moves = |stream: &Stream| stream.affine().is_none_or(|affine| affine.step != 0);
+            let is_input =
+                |stream: &&Stream| func.results(stream.inst).any(|value| inputs.contains(value));
+            if self.graph.late_invariants.len() > waiting
+                && !body.streams.iter().filter(is_input).any(moves)
+            {
+                return Err(Rejection::UnsafeLoad);
             }
             self.check_order(exit, &test)?;
             self.graph.tests.push(test);
