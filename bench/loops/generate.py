@@ -167,8 +167,8 @@ class Loop:
         return self.random.choice([f"if ({condition}) AT({array} + {count}++) = {kept};"] * 3 + [
             f"if ({count} >= key) break; if ({condition}) AT({array} + {count}++) = {kept};",
             f"if ({condition}) AT({array} + ++{count}) = {kept};",
-            f"if ({condition}) AT({array} + {count}++) = {kept}; "
-            f"else if ({self.split()}) AT({array} + {count}++) = {self.stored(array)};",
+            (f"if ({condition}) AT({array} + {count}++) = {kept}; "
+             f"else if ({self.split()}) AT({array} + {count}++) = {self.stored(array)};"),
             f"AT({array} + {count}) = {kept}; {count} += {condition};",
             f"if ({condition}) {{ if ({count} == key) break; AT({array} + {count}++) = {kept}; }}",
             f"if ({condition}) {{ AT({array} + {count}++) = {kept}; if ({count} >= key) break; }}"])
